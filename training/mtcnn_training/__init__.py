@@ -1,0 +1,1 @@
+"""Trains the three MTCNN networks and writes them as ONNX files."""

@@ -1,0 +1,41 @@
+"""Boxes are x, y, width, height. Squares are centre x, centre y, side."""
+
+import numpy as np
+
+# Makes a typical face's square as tall as the face.
+SIDE_PER_MEAN_EXTENT = 1.12
+
+
+def squares_of(boxes: np.ndarray) -> np.ndarray:
+    side = boxes[:, 2:].mean(1, keepdims=True) * SIDE_PER_MEAN_EXTENT
+    return np.concatenate([boxes[:, :2] + boxes[:, 2:] / 2, side], 1)
+
+
+def boxes_of(squares: np.ndarray) -> np.ndarray:
+    side = squares[:, 2:]
+    return np.concatenate([squares[:, :2] - side / 2, side, side], 1)
+
+
+def overlap(a: np.ndarray, b: np.ndarray, *, of_smaller: bool = False) -> np.ndarray:
+    """Intersection over union (or over the smaller area) of boxes that broadcast together."""
+    low = np.maximum(a[..., :2], b[..., :2])
+    extent = np.maximum(np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - low, 0)
+    shared = extent[..., 0] * extent[..., 1]
+    area_a, area_b = a[..., 2] * a[..., 3], b[..., 2] * b[..., 3]
+    whole = np.minimum(area_a, area_b) if of_smaller else area_a + area_b - shared
+    return np.asarray(shared / np.maximum(whole, 1e-6))
+
+
+def suppress(
+    boxes: np.ndarray, scores: np.ndarray, limit: float, *, of_smaller: bool = False
+) -> np.ndarray:
+    """Indices that survive greedy suppression, best first."""
+    order = np.argsort(-scores, kind="stable")
+    clashes = overlap(boxes[order, None], boxes[None, order], of_smaller=of_smaller) > limit
+    dropped = np.zeros(len(order), bool)
+    kept = []
+    for i in range(len(order)):
+        if not dropped[i]:
+            kept.append(i)
+            dropped |= clashes[i]
+    return np.asarray(order[kept])

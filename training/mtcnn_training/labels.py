@@ -1,0 +1,103 @@
+"""Reads the label formats: WIDER's own, JSON Lines, and Sun, Wang and Tang's portrait list."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+NO_POINTS = [float("nan")] * 10
+
+
+class DataError(Exception):
+    """A label file or photo that cannot be used. The message names it."""
+
+
+@dataclass
+class Photo:
+    path: Path
+    boxes: np.ndarray  # [n, 4] as x, y, width, height
+    points: np.ndarray  # [n, 5, 2], NaN where unlabelled
+    ignored: np.ndarray  # [n], neither face nor background
+    exhaustive: bool = True  # every face is labelled, so the rest is background
+
+
+def _photo(path: Path, faces: list[tuple[list[float], list[float], bool]]) -> Photo:
+    boxes = np.array([f[0] for f in faces], np.float32).reshape(len(faces), 4)
+    points = np.array([f[1] for f in faces], np.float32).reshape(len(faces), 5, 2)
+    ignored = np.array([f[2] for f in faces], bool) | (boxes[:, 2:] <= 0).any(1)
+    return Photo(path, boxes, points, ignored)
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    numbered = enumerate(data.decode("utf-8-sig").splitlines(), 1)
+    return [(number, line.strip()) for number, line in numbered if line.strip()]
+
+
+def read_json_lines(labels: Path, folder: Path) -> list[Photo]:
+    photos = []
+    for number, line in _lines(labels):
+        try:
+            row = json.loads(line)
+            faces = [
+                (f["box"], f.get("landmarks") or NO_POINTS, bool(f.get("invalid")))
+                for f in row["faces"]
+            ]
+            photos.append(_photo(folder / row["file"], faces))
+        except (ValueError, KeyError, TypeError) as error:
+            raise DataError(f"{labels}, line {number}: {error!r}") from error
+    return photos
+
+
+def read_wider(root: Path) -> list[Photo]:
+    labels = root / "wider_face_split" / "wider_face_train_bbx_gt.txt"
+    lines = iter(_lines(labels))
+    photos = []
+    for number, name in lines:
+        try:
+            count = int(next(lines)[1])
+            # A photo with no face still has one row, of zeros.
+            rows = [[float(v) for v in next(lines)[1].split()] for _ in range(max(count, 1))]
+            faces = [(row[:4], NO_POINTS, bool(row[7])) for row in rows[:count]]
+        except (ValueError, IndexError, StopIteration) as error:
+            raise DataError(f"{labels}, entry at line {number}: {error!r}") from error
+        photos.append(_photo(root / "WIDER_train" / "images" / name, faces))
+    return photos
+
+
+def read_portraits(listing: Path, boxed: list[Photo]) -> list[Photo]:
+    """The list's boxes follow another convention, so ours are fitted from the keypoints."""
+    box_from_points = _fit_box_from_points(boxed)
+    photos = []
+    for number, line in _lines(listing):
+        name, *values = line.split()
+        try:
+            points = np.array(values[4:], np.float32).reshape(1, 5, 2)
+        except ValueError as error:
+            raise DataError(f"{listing}, line {number}: {error!r}") from error
+        shape, centre, spread = _normalised(points)
+        corners = (shape @ box_from_points).reshape(2, 2) * spread[0] + centre[0]
+        box = np.concatenate([corners[0], corners[1] - corners[0]])[None].astype(np.float32)
+        path = listing.parent / name.replace("\\", "/")
+        photos.append(Photo(path, box, points, np.zeros(1, bool), exhaustive=False))
+    return photos
+
+
+def _normalised(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    centre = points.mean(1, keepdims=True)
+    spread = np.sqrt(((points - centre) ** 2).mean((1, 2), keepdims=True))
+    return ((points - centre) / spread).reshape(-1, 10), centre, spread
+
+
+def _fit_box_from_points(photos: list[Photo]) -> np.ndarray:
+    boxes = np.concatenate([p.boxes for p in photos])
+    points = np.concatenate([p.points for p in photos])
+    usable = np.isfinite(points).all((1, 2)) & (boxes[:, 3] >= 40)
+    if not usable.any():
+        raise DataError("portraits need main labels with landmarks, to learn their box convention")
+    shape, centre, spread = _normalised(points[usable])
+    corners = np.stack([boxes[usable, :2], boxes[usable, :2] + boxes[usable, 2:]], 1)
+    target = ((corners - centre) / spread).reshape(-1, 4)
+    return np.asarray(np.linalg.lstsq(shape, target, rcond=1e-4)[0])
