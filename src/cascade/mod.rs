@@ -1,0 +1,83 @@
+//! The cascade of Zhang, Zhang, Li and Qiao (2016): pyramid, propose, refine, output.
+//!
+//! As in the authors' release, boxes here are 1-based with inclusive ends.
+
+mod candidate;
+mod crops;
+mod output;
+mod propose;
+mod pyramid;
+mod refine;
+mod suppress;
+mod tiling;
+mod timings;
+mod turns;
+
+use std::cell::RefCell;
+
+pub use suppress::{Overlap, suppress};
+
+pub(crate) use candidate::Found;
+pub(crate) use pyramid::Pyramid;
+pub(crate) use timings::Timings;
+pub(crate) use turns::merge_turns;
+
+use crate::Result;
+use crate::array::ArrayView;
+use crate::imaging::{Sampler, SamplerScratch};
+use crate::nn::{Lanes, Runner, Stage, Workspace, tensor_in};
+
+pub(crate) struct Cascade {
+    runners: Vec<Box<dyn Runner>>,
+    /// Each stage's threshold, as a logit.
+    floors: [f32; 3],
+}
+
+#[derive(Default)]
+struct Scratch {
+    sampler: SamplerScratch,
+    input: Vec<Lanes>,
+    workspace: Workspace,
+}
+
+thread_local! {
+    /// Borrowed only by work that starts no other task, so rayon never re-enters it.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+impl Cascade {
+    pub fn new(runners: Vec<Box<dyn Runner>>, thresholds: [f32; 3]) -> Self {
+        Self { runners, floors: thresholds.map(|p| (p / (1.0 - p)).ln()) }
+    }
+
+    /// The faces in the sampler's own coordinates, best first.
+    pub fn run(
+        &self,
+        image: &Sampler,
+        pyramid: &Pyramid,
+        timings: &mut Timings,
+    ) -> Result<Vec<Found>> {
+        let proposals = timings.propose.time(|| self.propose(image, pyramid))?;
+        timings.refine_crops += proposals.len();
+        let refined = timings.refine.time(|| self.refine(image, &proposals))?;
+        timings.output_crops += refined.len();
+        timings.output.time(|| self.output(image, &refined))
+    }
+
+    /// Runs one network on up to eight rectangles, each resampled to `width` by `height`.
+    fn evaluate<T>(
+        &self,
+        stage: Stage,
+        image: &Sampler,
+        rectangles: &[[f64; 4]],
+        [width, height]: [usize; 2],
+        read: impl FnOnce(ArrayView<Lanes>, f32) -> T,
+    ) -> Result<T> {
+        SCRATCH.with_borrow_mut(|Scratch { sampler, input, workspace }| {
+            let (mut input, floor) =
+                (tensor_in(input, [height, width, 3])?, self.floors[stage as usize]);
+            image.fill(rectangles, input.view_mut(), sampler);
+            Ok(read(self.runners[stage as usize].run(input.view(), floor, workspace)?, floor))
+        })
+    }
+}

@@ -1,0 +1,184 @@
+//! The choices that a detector is built with.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{BoundingBox, Error, Photo, Prewhiten, Result};
+
+/// The size of a face. It converts from a number of pixels, and parses from `"40"` or `"5%"`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum FaceSize {
+    /// In pixels.
+    Pixels(f64),
+    /// In hundredths of the image's shorter side.
+    Percent(f64),
+}
+
+impl FaceSize {
+    pub(super) fn pixels(self, shorter_side: usize) -> f64 {
+        match self {
+            Self::Pixels(pixels) => pixels,
+            Self::Percent(percent) => (shorter_side as f64 * percent / 100.0).max(1.0),
+        }
+    }
+
+    fn check(self) -> Result<()> {
+        let valid = match self {
+            Self::Pixels(pixels) => pixels >= 1.0 && pixels.is_finite(),
+            Self::Percent(percent) => percent > 0.0 && percent <= 100.0,
+        };
+        ensure!(
+            valid,
+            InvalidOption,
+            "a face size is at least 1 pixel, or a share over 0% and up to 100%, not {self}"
+        );
+        Ok(())
+    }
+}
+
+impl From<u32> for FaceSize {
+    fn from(pixels: u32) -> Self {
+        Self::Pixels(pixels.into())
+    }
+}
+
+impl FromStr for FaceSize {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let size = match text.strip_suffix('%') {
+            Some(number) => number.parse().map(Self::Percent),
+            None => text.parse().map(Self::Pixels),
+        };
+        size.map_err(|_| {
+            error!(InvalidOption, "{text:?} is neither pixels, like 40, nor a share, like 5%")
+        })
+    }
+}
+
+impl fmt::Display for FaceSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pixels(pixels) => write!(f, "{pixels}"),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}
+
+/// Which of an image's faces to keep.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Select {
+    /// Every face.
+    #[default]
+    All,
+    /// The one with the largest box.
+    Largest,
+    /// The most confident one.
+    Confident,
+    /// The one whose area, less twice its squared distance from the image's centre, is greatest.
+    Center,
+}
+
+impl Select {
+    pub(crate) fn apply<T>(
+        self,
+        faces: Vec<T>,
+        [width, height]: [f32; 2],
+        box_and_confidence: impl Fn(&T) -> (BoundingBox, f32),
+    ) -> Vec<T> {
+        if self == Self::All {
+            return faces;
+        }
+        let merit = |face: &T| {
+            let (bbox, confidence) = box_and_confidence(face);
+            let offset = [bbox.center().x - width / 2.0, bbox.center().y - height / 2.0];
+            match self {
+                Self::Largest => bbox.area(),
+                Self::Center => bbox.area() - 2.0 * (offset[0].powi(2) + offset[1].powi(2)),
+                _ => confidence,
+            }
+        };
+        faces.into_iter().min_by(|a, b| merit(b).total_cmp(&merit(a))).into_iter().collect()
+    }
+}
+
+/// What runs the networks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Backend {
+    /// This crate's own kernels.
+    #[default]
+    Native,
+    /// tract-onnx, which is slower. It needs the cargo feature `tract`.
+    Tract,
+}
+
+/// Above this the pyramid has hundreds of levels that differ in nothing.
+const LARGEST_SCALE_FACTOR: f64 = 0.99;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Options {
+    pub min_face: FaceSize,
+    pub max_face: Option<FaceSize>,
+    /// `None` is the model's.
+    pub thresholds: Option<[f32; 3]>,
+    pub min_confidence: f32,
+    pub scale_factor: f64,
+    pub prewhiten: Prewhiten,
+    pub select: Select,
+    pub any_rotation: bool,
+    pub backend: Backend,
+    pub max_pixels: u64,
+}
+
+impl Options {
+    pub const DEFAULT: Self = Self {
+        min_face: FaceSize::Pixels(20.0),
+        max_face: None,
+        thresholds: None,
+        min_confidence: 0.0,
+        scale_factor: 0.709,
+        prewhiten: Prewhiten::Auto,
+        select: Select::All,
+        any_rotation: false,
+        backend: Backend::Native,
+        max_pixels: Photo::DEFAULT_MAX_PIXELS,
+    };
+
+    pub(super) fn check(&self) -> Result<()> {
+        use FaceSize::{Percent, Pixels};
+        self.min_face.check()?;
+        self.max_face.map_or(Ok(()), FaceSize::check)?;
+        if let (Pixels(min), Some(Pixels(max))) | (Percent(min), Some(Percent(max))) =
+            (self.min_face, self.max_face)
+        {
+            ensure!(
+                min <= max,
+                InvalidOption,
+                "the smallest face, {min}, is larger than the largest, {max}"
+            );
+        }
+        for threshold in self.thresholds.into_iter().flatten() {
+            ensure!(
+                (0.0..=1.0).contains(&threshold),
+                InvalidOption,
+                "a threshold is from 0 to 1, not {threshold}"
+            );
+        }
+        let (confidence, factor) = (self.min_confidence, self.scale_factor);
+        ensure!(
+            (0.0..=1.0).contains(&confidence),
+            InvalidOption,
+            "a confidence is from 0 to 1, not {confidence}"
+        );
+        ensure!(
+            factor > 0.0 && factor <= LARGEST_SCALE_FACTOR,
+            InvalidOption,
+            "the scale factor is above 0 and at most {LARGEST_SCALE_FACTOR}, not {factor}"
+        );
+        ensure!(self.max_pixels > 0, InvalidOption, "the pixel limit is at least 1");
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Pre-whitening, of face crops and in front of the networks.
+
+use super::Pixels;
+use crate::array::{Array, ArrayView, Deviation, Element};
+
+/// When to scale an image by its own mean and contrast before the networks see it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Prewhiten {
+    /// Only an image of low contrast. That rescues dim photos and leaves good ones alone.
+    #[default]
+    Auto,
+    /// Every image.
+    Always,
+    /// No image.
+    Never,
+}
+
+/// `(x - mean) / max(std, 1 / sqrt(n))` over all n values, as FaceNet-style recognisers expect.
+///
+/// ```
+/// let crop = mtcnn::array::Array::from(vec![10_u8, 30]);
+/// assert_eq!(mtcnn::prewhiten(&crop.view()).to_vec(), [-1.0, 1.0]);
+/// ```
+pub fn prewhiten<T: Element>(values: &ArrayView<T>) -> Array<f32> {
+    let (mean, deviation) = mean_and_deviation(values);
+    values.map(|value| ((value.to_f64() - mean) / deviation) as f32)
+}
+
+fn mean_and_deviation<T: Element>(values: &ArrayView<T>) -> (f64, f64) {
+    let floor = (values.len() as f64).sqrt().recip();
+    (values.mean().to_f64(), values.std(Deviation::Population).to_f64().max(floor))
+}
+
+/// Gives a whitened image the spread of an ordinary photo.
+const SPREAD: f64 = 0.5;
+/// `Auto` whitens below this standard deviation, in 8-bit steps.
+const LOW_CONTRAST: f64 = 24.0;
+/// `Auto` amplifies no more than it would this deviation, so that noise stays faint.
+const FAINTEST: f64 = 4.0;
+/// Statistics come from a grid of this many rows by this many columns, at most.
+const SAMPLED_SIDE: usize = 192;
+
+/// The map from bytes to the networks' input: `gain * byte + offset`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Scaling {
+    pub gain: f32,
+    pub offset: f32,
+    /// The value outside the image.
+    pub black: f32,
+}
+
+impl Scaling {
+    pub const FIXED: Self =
+        Self { gain: 1.0 / 128.0, offset: -127.5 / 128.0, black: -127.5 / 128.0 };
+    pub const NONE: Self = Self { gain: 1.0, offset: 0.0, black: 0.0 };
+
+    pub fn choose(pixels: Pixels, mode: Prewhiten) -> Self {
+        if mode == Prewhiten::Never {
+            return Self::FIXED;
+        }
+        let (mean, deviation) = mean_and_deviation(&sample_colours(pixels).view());
+        let deviation = match mode {
+            Prewhiten::Auto if deviation >= LOW_CONTRAST => return Self::FIXED,
+            Prewhiten::Auto => deviation.max(FAINTEST),
+            _ => deviation,
+        };
+        let gain = SPREAD / deviation;
+        // A flat, bright image's own black would be far below anything the networks have seen.
+        Self { gain: gain as f32, offset: (-mean * gain) as f32, ..Self::FIXED }
+    }
+}
+
+fn sample_colours(pixels: Pixels) -> Array<u8> {
+    let ([width, height], order) = (pixels.size(), pixels.order());
+    let (step, colours) = (|side: usize| side.div_ceil(SAMPLED_SIDE).max(1), order.colours());
+    let mut values = Vec::with_capacity(SAMPLED_SIDE * SAMPLED_SIDE * 3);
+    for y in (0..height).step_by(step(height)) {
+        for pixel in pixels.row(y).chunks_exact(order.channels()).step_by(step(width)) {
+            values.extend(colours.map(|channel| pixel[channel]));
+        }
+    }
+    values.into()
+}

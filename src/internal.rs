@@ -1,0 +1,113 @@
+//! Hooks for this repository's binary, Python package, benchmarks and fuzzers.
+//! They are not part of the public interface, and change without notice.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+#[cfg(feature = "cli")]
+pub use crate::cli::run as run_command;
+use crate::imaging::decode::{HEAD_LEN, is_plainly_not_a_photo};
+use crate::nn::{Engine, Isa, LANES, Lanes, Stage, Workspace, kernels, tensor_in};
+use crate::report::Record;
+use crate::{Detection, Detector, Error, Model, Photo, PixelOrder, Pixels, Result};
+
+/// The command's JSON record for a file's contents, or for the failure to read them.
+pub fn record(
+    detector: &Detector,
+    name: &Path,
+    contents: std::result::Result<&[u8], Error>,
+) -> String {
+    let detection = crate::error::contain_panic(|| detector.detect_bytes(contents?));
+    Record::new(name, detection.map(Into::into)).to_json()
+}
+
+/// Whether a folder walk would pass over this file. `head` is `None` if it could not be read.
+pub fn is_skipped(name: &Path, head: Option<&[u8]>) -> bool {
+    is_plainly_not_a_photo(name, || {
+        head.map(|head| head[..head.len().min(HEAD_LEN as usize)].to_vec())
+    })
+}
+
+/// The same detector on other threads, as a forked process needs.
+pub fn with_pool(detector: &Detector, pool: Arc<rayon::ThreadPool>) -> Detector {
+    let mut detector = detector.clone();
+    detector.pool = Some(pool);
+    detector
+}
+
+/// A copy of a `[height, width, channels]` array.
+pub fn photo_from_array(array: ndarray::ArrayView3<u8>, order: PixelOrder) -> Result<Photo> {
+    Pixels::of_array(array, order, |pixels| Ok(pixels.into()))
+}
+
+/// Each stage's name, time and direct multiply-adds.
+pub fn stage_timings(detection: &Detection) -> [(&'static str, Duration, u64); 5] {
+    let timings = detection.timings;
+    [
+        ("decode", timings.decode.0, 0),
+        ("prepare", timings.prepare.0, 0),
+        ("propose", timings.propose.0, timings.multiply_adds[0]),
+        ("refine", timings.refine.0, timings.multiply_adds[1]),
+        ("output", timings.output.0, timings.multiply_adds[2]),
+    ]
+}
+
+/// The selected instruction set's name, and its multiply-adds a second on one core.
+pub fn measure_peak() -> (&'static str, f64) {
+    let rates = (0..200).map(|_| {
+        let start = Instant::now();
+        kernels::multiply_add_burst(Isa::selected()) as f64 / start.elapsed().as_secs_f64()
+    });
+    (Isa::selected().name(), rates.fold(0.0, f64::max))
+}
+
+/// Each kernel's name, best time and direct multiply-adds, for eight inputs of a typical size.
+pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Duration, u64)>> {
+    let (mut rows, mut buffer, mut workspace) = (Vec::new(), Vec::new(), Workspace::default());
+    for (stage, side) in Stage::ALL.into_iter().zip([106, 24, 48]) {
+        let (engine, first) = (Engine::new(model.network(stage), Isa::selected()), rows.len());
+        let mut input = tensor_in(&mut buffer, [side, side, 3])?;
+        input.map_in_place(|_| Lanes([0.25; LANES]));
+        for _ in 0..runs {
+            let (mut row, mut start) = (first, Instant::now());
+            engine.run_observed(input.view(), 0.0, &mut workspace, |kernel, work| {
+                let time = start.elapsed();
+                if row == rows.len() {
+                    rows.push((format!("{} {kernel}", stage.name()), time, (work * LANES) as u64));
+                }
+                rows[row].1 = time.min(rows[row].1);
+                (row, start) = (row + 1, Instant::now());
+            })?;
+        }
+    }
+    Ok(rows)
+}
+
+/// Gives bytes to every model parser, runs what they accept, and returns how many did.
+pub fn parse_as_model(bytes: &[u8]) -> usize {
+    let parsed =
+        Stage::ALL.iter().flat_map(|&stage| crate::model::PARSERS.map(|parse| parse(stage, bytes)));
+    let (mut buffer, mut workspace, mut accepted) = (Vec::new(), Workspace::default(), 0);
+    for (network, _) in parsed.flatten() {
+        let side = network.stage.input_size();
+        let input = tensor_in(&mut buffer, [side, side, 3]).expect("a small shape");
+        let engine = Engine::new(&network, Isa::selected());
+        engine
+            .run_observed(input.view(), 0.0, &mut workspace, |_, _| {})
+            .expect("an accepted network runs");
+        accepted += 1;
+    }
+    accepted
+}
+
+/// Whether bytes are accepted as a path list, as a file to resume, and as a `--faces` file.
+#[cfg(feature = "cli")]
+pub fn parse_as_text(bytes: &[u8]) -> [bool; 3] {
+    use crate::report::{faces_file::FacesFile, resume::Finished, text::path_list};
+    [
+        path_list(bytes).is_ok(),
+        Finished::parse(bytes).is_ok(),
+        FacesFile::parse("faces".as_ref(), bytes).is_ok(),
+    ]
+}

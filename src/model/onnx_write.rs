@@ -1,0 +1,136 @@
+//! Writes a network as a standard ONNX graph.
+
+use prost::Message;
+
+use super::onnx_proto::{self as proto, Attribute, Graph};
+use crate::nn::{Network, Stage};
+
+const HEAD_NAMES: [&str; 3] = ["probability", "box", "landmarks"];
+
+pub(super) fn encode(network: &Network, threshold: f32) -> Vec<u8> {
+    let entry = |key: &str, value: String| proto::Entry { key: key.into(), value };
+    proto::Model {
+        ir_version: 7,
+        producer: env!("CARGO_PKG_NAME").into(),
+        graph: Some(graph(network)),
+        operator_sets: vec![proto::OperatorSet { version: 13 }],
+        metadata: vec![
+            entry(proto::FORMAT_KEY, proto::FORMAT.into()),
+            entry(proto::THRESHOLD_KEY, threshold.to_string()),
+        ],
+    }
+    .encode_to_vec()
+}
+
+fn graph(network: &Network) -> Graph {
+    let any_size = network.stage == Stage::Propose;
+    let mut graph = Graph { name: network.stage.name().into(), ..Graph::default() };
+    let (mut value, mut side, mut flat) =
+        (String::from("image"), network.stage.input_size(), false);
+    let sides =
+        if any_size { [symbol("height"), symbol("width")] } else { [size(side), size(side)] };
+    graph.inputs.push(describe(&value, 3, sides.into()));
+
+    for (number, layer) in (1..).zip(&network.layers) {
+        if !any_size && !flat && layer.kernel() == side {
+            (value, flat) = (add(&mut graph, "Flatten", "flat", &value, [], []), true);
+        }
+        let (outputs, bias) = (layer.outputs(), layer.bias.clone());
+        let shape =
+            if flat { &[outputs, layer.weights.len() / outputs] } else { layer.weights.shape() };
+        value = linear(
+            &mut graph,
+            &format!("layer{number}"),
+            &value,
+            shape,
+            layer.weights.to_vec(),
+            bias,
+        );
+        let slopes = (&[outputs, 1, 1][..if flat { 1 } else { 3 }], layer.slopes.clone());
+        value = add(&mut graph, "PRelu", &format!("prelu{number}"), &value, [slopes], []);
+        if let Some(window) = layer.pool {
+            let attributes =
+                [pair("kernel_shape", window), pair("strides", 2), int("ceil_mode", 1)];
+            value = add(&mut graph, "MaxPool", &format!("pool{number}"), &value, [], attributes);
+        }
+        side = layer.output_side(side);
+    }
+    if !any_size && !flat {
+        value = add(&mut graph, "Flatten", "flat", &value, [], []);
+    }
+    for (head, name) in network.heads.iter().zip(HEAD_NAMES) {
+        let shape = [head.weights.shape(), if any_size { &[1, 1] } else { &[] }].concat();
+        let raw = if name == HEAD_NAMES[0] { "logits" } else { name };
+        linear(&mut graph, raw, &value, &shape, head.weights.to_vec(), head.bias.clone());
+        if raw != name {
+            add(&mut graph, "Softmax", name, raw, [], [int("axis", 1)]);
+        }
+        let cells = if any_size { vec![symbol("rows"), symbol("columns")] } else { Vec::new() };
+        graph.outputs.push(describe(name, head.bias.len(), cells));
+    }
+    graph
+}
+
+fn linear(
+    graph: &mut Graph,
+    name: &str,
+    input: &str,
+    shape: &[usize],
+    weights: Vec<f32>,
+    bias: Vec<f32>,
+) -> String {
+    let (operator, attribute) = match shape {
+        [_, _, kernel, _] => ("Conv", pair("kernel_shape", *kernel)),
+        _ => ("Gemm", int("transB", 1)),
+    };
+    add(graph, operator, name, input, [(shape, weights), (&shape[..1], bias)], [attribute])
+}
+
+/// Adds a node with its weights, and returns the name of its output.
+fn add<const W: usize, const A: usize>(
+    graph: &mut Graph,
+    operator: &str,
+    name: &str,
+    input: &str,
+    weights: [(&[usize], Vec<f32>); W],
+    attributes: [Attribute; A],
+) -> String {
+    let mut inputs = vec![input.to_owned()];
+    for ((shape, values), role) in weights.into_iter().zip(["weight", "bias"]) {
+        inputs.push(format!("{name}.{role}"));
+        graph.initializers.push(proto::Tensor {
+            dims: shape.iter().map(|&side| side as i64).collect(),
+            element: proto::FLOAT_TENSOR,
+            floats: Vec::new(),
+            name: format!("{name}.{role}"),
+            raw: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        });
+    }
+    let (outputs, operator) = (vec![name.to_owned()], operator.to_owned());
+    graph.nodes.push(proto::Node { inputs, outputs, operator, attributes: attributes.into() });
+    name.to_owned()
+}
+
+fn int(name: &str, int: i64) -> Attribute {
+    Attribute { name: name.into(), int, kind: proto::INT_ATTRIBUTE, ..Attribute::default() }
+}
+
+fn pair(name: &str, value: usize) -> Attribute {
+    let ints = vec![value as i64; 2];
+    Attribute { name: name.into(), ints, kind: proto::INTS_ATTRIBUTE, ..Attribute::default() }
+}
+
+fn size(size: usize) -> proto::Dimension {
+    proto::Dimension { size: Some(size as i64), symbol: None }
+}
+
+fn symbol(name: &str) -> proto::Dimension {
+    proto::Dimension { size: None, symbol: Some(name.into()) }
+}
+
+fn describe(name: &str, channels: usize, rest: Vec<proto::Dimension>) -> proto::Value {
+    let dims = [symbol("batch"), size(channels)].into_iter().chain(rest).collect();
+    let tensor =
+        proto::TensorKind { element: proto::FLOAT_TENSOR, shape: Some(proto::Shape { dims }) };
+    proto::Value { name: name.into(), kind: Some(proto::ValueKind { tensor: Some(tensor) }) }
+}

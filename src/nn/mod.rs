@@ -1,0 +1,32 @@
+//! The networks: their weights, and the engines that run them.
+//!
+//! A tensor is an array of shape `[height, width, channels]` whose elements are [`Lanes`]: the
+//! same value of eight independent inputs.
+
+mod engine;
+pub(crate) mod kernels;
+mod network;
+#[cfg(test)]
+pub(crate) mod reference;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use engine::{Engine, Workspace, tensor_in};
+pub(crate) use kernels::{Isa, Kernel, LANES, Lanes, Simd};
+pub(crate) use network::{Head, Layer, Network, Stage};
+
+use crate::Result;
+use crate::array::ArrayView;
+
+/// Something that runs one network.
+pub(crate) trait Runner: Send + Sync {
+    /// Maps `[height, width, 3]` to `[rows, columns, outputs]`: the face's logit, four box offsets
+    /// and, for O, ten landmark values. Where no lane's logit reaches `floor`, only the logit
+    /// need be set.
+    fn run<'w>(
+        &self,
+        input: ArrayView<Lanes>,
+        floor: f32,
+        workspace: &'w mut Workspace,
+    ) -> Result<ArrayView<'w, Lanes>>;
+}

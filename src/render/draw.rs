@@ -1,0 +1,119 @@
+//! Boxes, keypoints and confidences on a photo. Sizes follow the photo and the face.
+
+use ab_glyph::FontRef;
+use image::{Rgba, RgbaImage};
+use imageproc::drawing::{draw_filled_rect_mut, draw_text_mut, text_size};
+use imageproc::rect::Rect;
+
+use super::Mark;
+use crate::{BoundingBox, Photo, Point, Result};
+
+const GREEN: Rgba<u8> = Rgba([46, 230, 110, 255]);
+const INK: Rgba<u8> = Rgba([10, 24, 16, 255]);
+const EYE: Rgba<u8> = Rgba([0, 210, 255, 255]);
+const NOSE: Rgba<u8> = Rgba([255, 225, 0, 255]);
+const MOUTH: Rgba<u8> = Rgba([255, 70, 150, 255]);
+const SMALLEST_TEXT: f32 = 11.0;
+
+/// Draws on the photo, which becomes colour if it was grey. A label is left out where it would be
+/// much wider than its face.
+pub fn draw(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Result<()> {
+    let marks = faces
+        .into_iter()
+        .map(Into::into)
+        .map(|mark: Mark| Ok(Mark { bbox: mark.visible_in(photo)?, ..mark }));
+    let marks = marks.collect::<Result<Vec<_>>>()?;
+    let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)
+        .map_err(|cause| error!(Internal, "{cause}"))?;
+    let (width, height, channels) =
+        (photo.width, photo.height, if photo.has_alpha() { 4 } else { 3 });
+    let pixels = Photo::new(width, height, photo.order.channels(), std::mem::take(&mut photo.data));
+    let mut canvas = pixels.into_image().into_rgba8();
+
+    let extent = (width as f32 * height as f32).sqrt();
+    // The most confident face is drawn last, on top.
+    for Mark { bbox, confidence, keypoints } in marks.into_iter().rev() {
+        let side = bbox.area().sqrt();
+        let stroke = (extent / 260.0).min(side / 22.0).round().max(1.0);
+        outline(&mut canvas, bbox, stroke);
+        let points = keypoints.into_iter().flat_map(|keypoints| keypoints.to_array());
+        for (point, colour) in points.zip([EYE, EYE, NOSE, MOUTH, MOUTH]) {
+            dot(&mut canvas, point, (side / 30.0).min(extent / 130.0).max(0.8), colour);
+        }
+        if let Some(confidence) = confidence {
+            let text_height = (extent / 28.0).min(bbox.width / 2.6).max(SMALLEST_TEXT);
+            // Rounding down keeps a mere 0.996 from reading as certainty.
+            let text = format!("{:.2}", (confidence * 100.0).floor().min(99.0) / 100.0);
+            label(&mut canvas, bbox, stroke, &text, &font, text_height);
+        }
+    }
+    let data = if channels == 4 {
+        canvas.into_raw()
+    } else {
+        image::DynamicImage::from(canvas).into_rgb8().into_raw()
+    };
+    let Photo { order, data, .. } = Photo::new(width, height, channels, data);
+    (photo.order, photo.data) = (order, data);
+    Ok(())
+}
+
+fn fill(canvas: &mut RgbaImage, x: f32, y: f32, width: f32, height: f32) {
+    let rect = Rect::at(x as i32, y as i32).of_size((width as u32).max(1), (height as u32).max(1));
+    draw_filled_rect_mut(canvas, rect, GREEN);
+}
+
+/// The line lies outside the box, unless the image ends there.
+fn outline(canvas: &mut RgbaImage, bbox: BoundingBox, stroke: f32) {
+    let [left, top, right, bottom] = bbox.corners().map(f32::round);
+    let (left, top) = ((left - stroke).max(0.0), (top - stroke).max(0.0));
+    let (right, bottom) =
+        (right.min(canvas.width() as f32 - stroke), bottom.min(canvas.height() as f32 - stroke));
+    for y in [top, bottom] {
+        fill(canvas, left, y, right - left + stroke, stroke);
+    }
+    for x in [left, right] {
+        fill(canvas, x, top, stroke, bottom - top);
+    }
+}
+
+/// Anti-aliased, which imageproc's circles are not.
+fn dot(canvas: &mut RgbaImage, center: Point, radius: f32, colour: Rgba<u8>) {
+    let span = |middle: f32, len: u32| {
+        (middle - radius - 1.0) as u32..((middle + radius + 2.0) as u32).min(len)
+    };
+    for y in span(center.y, canvas.height()) {
+        for x in span(center.x, canvas.width()) {
+            let distance = (x as f32 + 0.5 - center.x).hypot(y as f32 + 0.5 - center.y);
+            let (share, pixel) =
+                ((radius + 0.5 - distance).clamp(0.0, 1.0), canvas.get_pixel_mut(x, y));
+            *pixel = imageproc::pixelops::interpolate(colour, *pixel, share);
+        }
+    }
+}
+
+fn label(
+    canvas: &mut RgbaImage,
+    bbox: BoundingBox,
+    stroke: f32,
+    text: &str,
+    font: &FontRef,
+    height: f32,
+) {
+    let padding = (height / 6.0).round();
+    let width = text_size(height, font, text).0 as f32 + 2.0 * padding;
+    if width > 1.8 * bbox.width {
+        return;
+    }
+    let x = (bbox.x.round() - stroke).min(canvas.width() as f32 - width).max(0.0);
+    let y = (bbox.y.round() - height.round()).max(0.0);
+    fill(canvas, x, y, width, height.round());
+    draw_text_mut(
+        canvas,
+        INK,
+        (x + padding) as i32,
+        (y + height / 24.0) as i32,
+        height,
+        font,
+        text,
+    );
+}

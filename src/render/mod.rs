@@ -1,0 +1,73 @@
+//! Doing things with faces: [`crop`], [`draw`], [`anonymize`], and [`encode`] the result.
+//!
+//! ```
+//! use mtcnn::render::{self, Align, CropOptions, Format};
+//!
+//! let detector = mtcnn::Detector::new();
+//! let photo = detector.load("assets/astronaut.png")?;
+//! let mut options = CropOptions::default();
+//! (options.size, options.align) = ([112, 112], Align::ArcFace);
+//! for face in detector.detect_photo(&photo)? {
+//!     let crop = render::crop(&photo, face, &options)?;
+//!     let png = render::encode(&crop.photo, Format::Png)?;
+//! #   assert_eq!(mtcnn::Photo::from_bytes(&png)?.width(), 112);
+//! }
+//! # Ok::<(), mtcnn::Error>(())
+//! ```
+
+mod anonymize;
+mod crop;
+mod draw;
+mod encode;
+
+pub use anonymize::{AnonymizeOptions, Mask, Method, anonymize};
+pub use crop::{Align, Crop, CropOptions, crop};
+pub use draw::draw;
+pub use encode::{Format, encode};
+
+use crate::{BoundingBox, Face, Keypoints, Photo, Result};
+
+/// A face to render: a detected [`Face`], or a bare [`BoundingBox`] from anywhere else.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Mark {
+    /// Where the face is.
+    pub bbox: BoundingBox,
+    /// Drawn as a label.
+    pub confidence: Option<f32>,
+    /// Drawn as dots, and needed for alignment.
+    pub keypoints: Option<Keypoints>,
+}
+
+impl From<BoundingBox> for Mark {
+    fn from(bbox: BoundingBox) -> Self {
+        Self { bbox, confidence: None, keypoints: None }
+    }
+}
+
+impl From<Face> for Mark {
+    fn from(face: Face) -> Self {
+        Self { bbox: face.bbox, confidence: Some(face.confidence), keypoints: Some(face.keypoints) }
+    }
+}
+
+impl<T: Into<Mark> + Copy> From<&T> for Mark {
+    fn from(face: &T) -> Self {
+        (*face).into()
+    }
+}
+
+impl Mark {
+    /// The part of the box that is in the photo. A box with none is a mistake, never a no-op.
+    pub(crate) fn visible_in(&self, photo: &Photo) -> Result<BoundingBox> {
+        let (BoundingBox { x, y, width, height }, size) = (self.bbox, (photo.width, photo.height));
+        self.bbox.clipped(size.0 as f32, size.1 as f32).ok_or_else(|| {
+            error!(
+                InvalidInput,
+                "the box [{x}, {y}, {width}, {height}] covers none of the {}x{} image",
+                size.0,
+                size.1
+            )
+        })
+    }
+}

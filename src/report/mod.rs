@@ -1,0 +1,16 @@
+//! Results as text, and the text files that are read back.
+
+mod record;
+
+#[cfg(feature = "cli")]
+pub(crate) mod faces_file;
+#[cfg(feature = "cli")]
+pub(crate) mod formats;
+#[cfg(feature = "cli")]
+pub(crate) mod resume;
+#[cfg(feature = "cli")]
+pub(crate) mod text;
+
+pub(crate) use record::{FaceEntry, Record, Success};
+#[cfg(feature = "cli")]
+pub(crate) use record::{Name, NamedPoints};
