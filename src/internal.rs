@@ -2,7 +2,6 @@
 //! They are not part of the public interface, and change without notice.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 #[cfg(feature = "cli")]
@@ -10,16 +9,14 @@ pub use crate::cli::run as run_command;
 use crate::imaging::decode::{HEAD_LEN, is_plainly_not_a_photo};
 use crate::nn::{Engine, Isa, LANES, Lanes, Stage, Workspace, kernels, tensor_in};
 use crate::report::Record;
-use crate::{Detection, Detector, Error, Model, Photo, PixelOrder, Pixels, Result};
+use crate::{Detection, Detector, Model, Photo, PixelOrder, Pixels, Result};
 
-/// The command's JSON record for a file's contents, or for the failure to read them.
-pub fn record(
-    detector: &Detector,
-    name: &Path,
-    contents: std::result::Result<&[u8], Error>,
-) -> String {
-    let detection = crate::error::contain_panic(|| detector.detect_bytes(contents?));
-    Record::new(name, detection.map(Into::into)).to_json()
+/// The command's JSON record for a file, whose contents may have been read already.
+pub fn record(detector: &Detector, name: &Path, contents: Option<&[u8]>) -> String {
+    let detect = || {
+        contents.map_or_else(|| detector.detect_path(name), |bytes| detector.detect_bytes(bytes))
+    };
+    Record::new(name, crate::error::contain_panic(detect).map(Into::into)).to_json()
 }
 
 /// Whether a folder walk would pass over this file. `head` is `None` if it could not be read.
@@ -27,13 +24,6 @@ pub fn is_skipped(name: &Path, head: Option<&[u8]>) -> bool {
     is_plainly_not_a_photo(name, || {
         head.map(|head| head[..head.len().min(HEAD_LEN as usize)].to_vec())
     })
-}
-
-/// The same detector on other threads, as a forked process needs.
-pub fn with_pool(detector: &Detector, pool: Arc<rayon::ThreadPool>) -> Detector {
-    let mut detector = detector.clone();
-    detector.pool = Some(pool);
-    detector
 }
 
 /// A copy of a `[height, width, channels]` array.

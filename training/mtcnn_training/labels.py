@@ -22,6 +22,9 @@ class Photo:
     ignored: np.ndarray  # [n], neither face nor background
     exhaustive: bool = True  # every face is labelled, so the rest is background
 
+    def has_no_points(self) -> bool:
+        return bool(np.isnan(self.points).all())
+
 
 def _photo(path: Path, faces: list[tuple[list[float], list[float], bool]]) -> Photo:
     boxes = np.array([f[0] for f in faces], np.float32).reshape(len(faces), 4)

@@ -73,7 +73,7 @@ class Network(nn.Module):
         scale = torch.full((self.head.out_features,), OFFSET_SCALE)
         scale[0] = 1
         self.register_buffer("scale", scale)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, x: Tensor) -> Tensor:
         out: Tensor = self.head(self.trunk(x).permute(0, 2, 3, 1))

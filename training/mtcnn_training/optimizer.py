@@ -13,7 +13,7 @@ WEIGHT_DECAY = 0.04
 
 def orthogonalised(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps that bring every singular value near 1."""
-    x = matrix / (matrix.norm() + 1e-12)
+    x: Tensor = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
         gram = x @ x.T
         x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x

@@ -32,7 +32,7 @@ class Batch:
 
 
 def _draw(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    return np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right")
+    return np.asarray(np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right"))
 
 
 class Sampler:
@@ -127,7 +127,7 @@ class Sampler:
         low, high = centre - extent / 2 + 0.5, centre + extent / 2 - 0.5
         if design.size == 12:
             # P's offsets count in 11 pixels, from a corner about 0.6 pixels into its window.
-            return np.hstack([low * 12 - 0.6, high * 12]) / 11
+            return np.hstack([(low * 12 - 0.6) / 11, high * 12 / 11])
         return np.hstack([low, high])
 
 

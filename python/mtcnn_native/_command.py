@@ -1,0 +1,12 @@
+"""The `mtcnn` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    # Python's own handler would hold Ctrl-C back until the native code returned.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.run_command(["mtcnn", *sys.argv[1:]])

@@ -1,0 +1,40 @@
+//! Between Python's values and the library's.
+
+use mtcnn::{Error, Photo, PixelOrder};
+use numpy::{PyArray1, PyArray3, PyArrayMethods};
+use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pub fn raised(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::NotFound(_) => PyFileNotFoundError::new_err(message),
+        Error::Io(_) => PyOSError::new_err(message),
+        Error::Internal(_) => PyRuntimeError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+pub fn chosen<T: Copy>(argument: &str, given: &str, named: &[(&str, T)]) -> PyResult<T> {
+    named.iter().find(|(name, _)| *name == given).map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = named.iter().map(|(name, _)| name).collect();
+        PyValueError::new_err(format!("{argument} must be one of {names:?}, not {given:?}"))
+    })
+}
+
+pub fn pixel_order(channels: usize, bgr: bool) -> PixelOrder {
+    match (channels, bgr) {
+        (1, _) => PixelOrder::Gray,
+        (2, _) => PixelOrder::GrayAlpha,
+        (4, false) => PixelOrder::Rgba,
+        (4, true) => PixelOrder::Bgra,
+        (_, false) => PixelOrder::Rgb,
+        (_, true) => PixelOrder::Bgr,
+    }
+}
+
+pub fn array_of(py: Python<'_>, photo: Photo) -> PyResult<Bound<'_, PyArray3<u8>>> {
+    let shape =
+        [photo.height() as usize, photo.width() as usize, photo.pixels().order().channels()];
+    PyArray1::from_vec(py, photo.into_image().into_bytes()).reshape(shape)
+}

@@ -1,0 +1,94 @@
+"""Trains pnet.onnx, rnet.onnx and onet.onnx. Run the same command again to resume."""
+
+import argparse
+import hashlib
+import json
+import logging
+import sys
+from pathlib import Path
+
+import cv2
+import torch
+
+from . import labels, store
+from .export import export
+from .labels import DataError, Photo
+from .recipe import FINAL_ROUNDS, STEPS, Run
+from .tuning import Budget, choose_thresholds
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m mtcnn_training", description=__doc__)
+    add = parser.add_argument
+    add("photos", type=Path, help="WIDER FACE's root, or with --labels any folder of photos")
+    add("--labels", type=Path, help="JSON Lines, perhaps gzipped: a file and its faces a line")
+    add("--portraits", type=Path, help="Sun, Wang and Tang's trainImageList.txt, for keypoints")
+    add("--work", type=Path, required=True, help="folder for decoded photos and checkpoints")
+    add("-o", "--output", type=Path, required=True, help="folder for the ONNX files")
+    add("--device", default="cuda" if torch.cuda.is_available() else "cpu")
+    add("--threads", type=int, default=torch.get_num_threads())
+    add("--seed", type=int, default=0)
+    add("--length", type=float, default=1, help="multiplies the steps of every round")
+    add("--false-per-photo", type=float, default=Budget.false_faces, help="sets O's threshold")
+    add("--only", nargs="+", choices=[s.name for s in STEPS], help="run just these steps")
+    return parser.parse_args()
+
+
+def _read_photos(args: argparse.Namespace) -> list[Photo]:
+    if args.labels:
+        photos = labels.read_json_lines(args.labels, args.photos)
+    else:
+        photos = labels.read_wider(args.photos)
+    if sum(not photo.ignored.all() for photo in photos) < 2:
+        raise DataError(f"{args.labels or args.photos}: at least two photos must have a face")
+    if args.portraits:
+        photos += labels.read_portraits(args.portraits, photos)
+    if all(photo.has_no_points() for photo in photos):
+        logging.warning("no face has landmarks, so the model's keypoints will be meaningless")
+    return photos
+
+
+def _claim(work: Path, photos: list[Photo], args: argparse.Namespace) -> None:
+    """Keeps a work folder to one data set and seed, since its files are reused unchecked."""
+    digest = hashlib.sha256()
+    for photo in photos:
+        digest.update(photo.path.name.encode() + photo.boxes.tobytes() + photo.points.tobytes())
+    identity = {"labels": digest.hexdigest(), "seed": args.seed, "length": args.length}
+    path = work / "run.json"
+    if path.exists() and json.loads(path.read_text()) != identity:
+        raise DataError(f"{work} holds a run with other labels, seed or length: use a new folder")
+    work.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(identity))
+
+
+def _train(args: argparse.Namespace) -> None:
+    photos = _read_photos(args)
+    _claim(args.work, photos, args)
+    if not (args.work / "index.npz").exists():
+        store.build(photos, args.work)
+    run = Run(store.Store(args.work), args.work, args.seed, torch.device(args.device), args.length)
+    for step in STEPS:
+        if not args.only or step.name in args.only:
+            run.do(step)
+    if args.only:
+        return
+    networks = [run.network(name) for name in FINAL_ROUNDS]
+    thresholds = choose_thresholds(run.store, networks, Budget(false_faces=args.false_per_photo))
+    for network, threshold in zip(networks, thresholds, strict=True):
+        export(network, threshold, args.output)
+
+
+def main() -> None:
+    args = _arguments()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
+    try:
+        _train(args)
+    except (DataError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()
