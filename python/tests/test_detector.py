@@ -89,7 +89,7 @@ def test_detect_has_facenet_pytorchs_shapes(astronaut):
 def test_crop_and_anonymize(astronaut):
     (crop,) = DETECTOR.crop(astronaut, size=112, align="arcface")
     assert crop.shape == (112, 112, 3)
-    assert DETECTOR.detect_faces(crop)[0]["keypoints"]["nose"] == pytest.approx([56, 72], abs=5)
+    assert DETECTOR.detect_faces(crop)[0]["keypoints"]["left_eye"] == pytest.approx([38, 52], abs=5)
     (patch,) = DETECTOR.crop(astronaut[..., 0], [{"box": [10, 20, 30, 40]}], size=(30, 40))
     assert np.array_equal(patch, astronaut[20:60, 10:40, 0])
     hidden = DETECTOR.anonymize(astronaut)

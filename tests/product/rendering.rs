@@ -39,10 +39,22 @@ fn the_aspect_ratio_is_kept_unless_stretched() {
     );
 }
 
+const TEMPLATE: [[f32; 2]; 5] = [
+    [38.2946, 51.6963],
+    [73.5318, 51.5014],
+    [56.0252, 71.7366],
+    [41.5493, 92.3655],
+    [70.7299, 92.2041],
+];
+
 fn tilted_mark() -> Mark {
     let mut mark = Mark::from(bbox([300.0, 300.0, 400.0, 400.0]));
-    let points = [[420.5, 400.5], [600.5, 470.5], [480.5, 520.5], [390.5, 580.5], [520.5, 630.5]];
-    mark.keypoints = Some(points.map(|[x, y]| Point { x, y }).into());
+    // The template, scaled by 5 and turned, with its nose on a pixel's centre.
+    let place = |[x, y]: [f32; 2]| {
+        let (x, y) = (x - TEMPLATE[2][0], y - TEMPLATE[2][1]);
+        Point { x: 480.5 + 4.0 * x - 3.0 * y, y: 520.5 + 3.0 * x + 4.0 * y }
+    };
+    mark.keypoints = Some(TEMPLATE.map(place).into());
     mark
 }
 
@@ -81,6 +93,12 @@ fn aligned_pixels_land_where_the_matrix_says() {
         let tilt =
             mapped(crop.matrix, points.left_eye)[1] - mapped(crop.matrix, points.right_eye)[1];
         assert!(tilt.abs() < if align == Align::Eyes { 1e-6 } else { 1.0 });
+        for (point, [x, y]) in
+            points.to_array().into_iter().zip(TEMPLATE).filter(|_| align == Align::ArcFace)
+        {
+            let [u, v] = mapped(crop.matrix, point);
+            assert!((u - f64::from(x)).hypot(v - f64::from(y)) < 1e-3);
+        }
     }
 }
 

@@ -19,6 +19,8 @@ from mtcnn_training.recipe import FINAL_ROUNDS, STEPS, Run
 from mtcnn_training.sampler import Sampler
 from mtcnn_training.store import Store
 
+# One thread keeps these tiny steps quick on a busy machine.
+torch.set_num_threads(1)
 CPU = torch.device("cpu")
 POINTS = np.array([[0.3, 0.35], [0.7, 0.35], [0.5, 0.55], [0.35, 0.75], [0.65, 0.75]])
 
@@ -37,6 +39,7 @@ def cartoon(rng):
 
 def train(folder, *extra):
     command = [sys.executable, "-m", "mtcnn_training", folder, "--labels", folder / "labels.jsonl"]
+    command += ["--threads", "1"]
     command += ["--work", folder / "work", "-o", folder / "model", "--length", "0.006", *extra]
     return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
 

@@ -4,9 +4,7 @@ use std::io::{Cursor, Read, SeekFrom};
 
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
-use super::{
-    Input, Photo, Stored, corrupt, exif_orientation, narrowed, partial_warning, read_all, salvage,
-};
+use super::{Input, Photo, Stored, corrupt, exif_orientation, narrowed, read_all, salvage};
 use crate::{Error, Result};
 
 /// Four channels of 32 bits.
@@ -48,21 +46,43 @@ pub(super) fn decode(
     format: ImageFormat,
     most_pixels: u64,
 ) -> Result<Stored> {
-    let missing = if format == ImageFormat::WebP { missing_from_webp(input)? } else { 0 };
-    if missing == 0 {
-        return decode_whole(input, format, most_pixels);
+    match format {
+        ImageFormat::WebP => match missing_from_webp(input)? {
+            0 => decode_whole(input, format, most_pixels),
+            // Zeros take more room than the coded pixels that they stand in for.
+            missing => decode_padded(
+                input,
+                format,
+                most_pixels,
+                missing.min(2 * most_pixels) + most_pixels / 8,
+            ),
+        },
+        ImageFormat::Pnm => decode_whole(input, format, most_pixels).or_else(|error| {
+            input.rewind()?;
+            let pixel_bytes = decoder(input, format, most_pixels)?.total_bytes();
+            decode_padded(input, format, most_pixels, pixel_bytes).map_err(|_| error)
+        }),
+        _ => decode_whole(input, format, most_pixels),
     }
-    // The WebP decoder gives all or nothing, so it is given zeros for the lost end.
+}
+
+/// For decoders that give all or nothing: zeros replace the lost end.
+fn decode_padded(
+    input: &mut dyn Input,
+    format: ImageFormat,
+    most_pixels: u64,
+    zeros: u64,
+) -> Result<Stored> {
+    const CUT: &str = "its end is missing";
     let mut bytes = read_all(input)?;
-    bytes.resize(bytes.len() + (missing + most_pixels / 8).min(most_pixels * 2) as usize, 0);
-    if bytes.get(12..16) == Some(b"VP8X") {
+    bytes.resize(bytes.len() + zeros as usize, 0);
+    if format == ImageFormat::WebP && bytes.get(12..16) == Some(b"VP8X") {
         const HAS_EXIF_OR_XMP: u8 = 0b1100;
         bytes[20] &= !HAS_EXIF_OR_XMP;
     }
-    let cut = format!("its last {missing} bytes are missing");
     let (photo, orientation) =
-        decode_whole(&mut Cursor::new(bytes), format, most_pixels).map_err(|_| corrupt(&cut))?;
-    Ok((Photo { warnings: vec![partial_warning(cut)], ..photo }, orientation))
+        decode_whole(&mut Cursor::new(bytes), format, most_pixels).map_err(|_| corrupt(CUT))?;
+    salvage(Err(CUT), &photo.data).map(|warnings| (Photo { warnings, ..photo }, orientation))
 }
 
 fn missing_from_webp(input: &mut dyn Input) -> Result<u64> {
@@ -86,15 +106,5 @@ fn decode_whole(input: &mut dyn Input, format: ImageFormat, most_pixels: u64) ->
         Err(cause @ ImageError::Unsupported(_)) => return Err(refused(cause)),
         outcome => salvage(outcome, &data)?,
     };
-    if format == ImageFormat::Pnm
-        && !warnings.is_empty()
-        && color.bytes_per_pixel() > color.channel_count()
-    {
-        // The decoder stopped before it put the samples in this machine's byte order.
-        data.as_chunks_mut()
-            .0
-            .iter_mut()
-            .for_each(|pair| *pair = u16::from_be_bytes(*pair).to_ne_bytes());
-    }
     Ok((Photo { profile, warnings, ..narrowed(width, height, color, data) }, orientation))
 }

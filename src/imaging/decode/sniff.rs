@@ -109,11 +109,13 @@ fn describe(head: &[u8]) -> String {
             format!("it is a video ({})", kind.extension())
         }
         Some(kind) if kind.extension() == "pdf" => "it starts like a PDF".into(),
-        Some(kind) => format!("it starts like a .{} file ({})", kind.extension(), kind.mime_type()),
-        None if head.iter().all(|&byte| byte == 0) => "it starts with nothing but zeros".into(),
-        None if head.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace()) => {
+        _ if head.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
+            && std::str::from_utf8(head).is_ok() =>
+        {
             "it is text".into()
         }
+        Some(kind) => format!("it starts like a .{} file ({})", kind.extension(), kind.mime_type()),
+        None if head.iter().all(|&byte| byte == 0) => "it starts with nothing but zeros".into(),
         None => "its first bytes match no known format".into(),
     }
 }
