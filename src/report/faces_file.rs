@@ -17,8 +17,8 @@ use crate::{BoundingBox, Error, Photo, Point, Result};
 struct Line {
     file: String,
     file_hex: Option<String>,
-    width: Option<u32>,
-    height: Option<u32>,
+    width: Option<f64>,
+    height: Option<f64>,
     faces: Option<Vec<LineFace>>,
     error: Option<IgnoredAny>,
     #[serde(rename = "warnings")]
@@ -38,7 +38,7 @@ struct LineFace {
 
 struct Entry {
     line: usize,
-    size: [Option<u32>; 2],
+    size: [Option<f64>; 2],
     /// `None` for an error record.
     marks: Option<Vec<Mark>>,
 }
@@ -60,6 +60,11 @@ impl FacesFile {
         let mut file =
             Self { source: source.to_owned(), photos: Vec::new(), entries: HashMap::new() };
         for (number, text) in lines(bytes)? {
+            ensure!(
+                !text.starts_with(b"["),
+                InvalidInput,
+                "line {number}: this is a JSON array; give one record a line, as `--format jsonl` writes"
+            );
             let line: Line =
                 serde_json::from_slice(&text).map_err(|cause| json_error(number, &cause))?;
             ensure!(
@@ -103,7 +108,7 @@ impl FacesFile {
             Error::InvalidInput(cause) => error!(InvalidInput, "{source}, line {line}: {cause}"),
             other => other,
         };
-        let (width, height) = (photo.width(), photo.height());
+        let (width, height) = (f64::from(photo.width()), f64::from(photo.height()));
         let stated = [entry.size[0].unwrap_or(width), entry.size[1].unwrap_or(height)];
         if stated != [width, height] {
             let [w, h] = stated;

@@ -11,6 +11,6 @@ pub(crate) mod resume;
 #[cfg(feature = "cli")]
 pub(crate) mod text;
 
-pub(crate) use record::{FaceEntry, Record, Success};
+pub(crate) use record::Record;
 #[cfg(feature = "cli")]
-pub(crate) use record::{Name, NamedPoints};
+pub(crate) use record::{FaceEntry, Name, NamedPoints, Success};

@@ -30,7 +30,10 @@ def _run(network: Network, pixels: np.ndarray) -> np.ndarray:
 
 
 def _moved(network: Network, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    side = (high - low).max(1, keepdims=True) / (network.design.next_context or 1)
+    """The next stage's square, truncated to whole pixels as the engine does it."""
+    centre, half = (low + high) / 2, (high - low).max(1, keepdims=True) / 2
+    low, high = np.floor(centre - half), np.floor(centre + half)
+    side = (high - low).mean(1, keepdims=True) / (network.design.next_context or 1)
     return np.hstack([(low + high) / 2, np.maximum(side, 4)])
 
 
@@ -49,10 +52,11 @@ def propose(
         best = np.argsort(-cells[y, x, 0])[:MOST_PER_LEVEL]
         found, corner = cells[y[best], x[best]], 2.0 * np.stack([x[best], y[best]], 1)
         windows = np.hstack([corner + 6, np.full((len(found), 1), 12)]) / scale
-        low = (corner + 1 + 11 * found[:, 1:3]) / scale - 1
-        high = (corner + 12 + 11 * found[:, 3:5]) / scale
+        first, last = np.trunc((corner + 1) / scale), np.trunc((corner + 12) / scale)
+        low = first - 1 + found[:, 1:3] * (last - first)
+        high = last + found[:, 3:5] * (last - first)
         candidates = np.hstack([windows, _moved(pnet, low, high), found[:, :1]])
-        rows.append(candidates[suppress(boxes_of(windows), found[:, 0], 0.5)])
+        rows.append(candidates[suppress(np.hstack([first, last - first + 1]), found[:, 0], 0.5)])
         scale *= SCALE_FACTOR
     table = np.concatenate(rows)
     return Proposals(table[:, :3], table[:, 3:6], table[:, 6])
@@ -90,5 +94,5 @@ def output(
     found = _inspect(onet, store, photo, squares)
     low = found[:, 1:3] + 1
     boxes = np.hstack([low, found[:, 3:] - low])
-    kept = suppress(boxes, found[:, 0], 0.7, of_smaller=True)
+    kept = suppress(np.add(boxes, (0, 0, 1, 1)), found[:, 0], 0.7, of_smaller=True)
     return boxes[kept], found[kept, 0]

@@ -32,6 +32,7 @@ class Round:
     pools: tuple[str, ...] = ()
     after: str | None = None  # the round whose weights this one starts from
     size_bias: float = 0  # favours large faces further, by this power of their side
+    focus: float = 1  # above 1, portraits are drawn more, jittered less, and keypoints weigh more
 
 
 def load_network(design: Design, checkpoint: Path, device: torch.device) -> Network:
@@ -63,7 +64,7 @@ def fit(plan: Round, sampler: Sampler, work: Path, seed: int, device: torch.devi
         batch = sampler.batch(plan.batch, rng)
         pixels = recolour(torch.from_numpy(batch.crops).to(device), rng)
         outputs = network(network_input(pixels))[:, 0, 0]
-        losses = _losses(outputs, batch)
+        losses = _losses(outputs, batch, POINT_WEIGHT * plan.focus)
         network.zero_grad()
         losses.sum().backward()  # type: ignore[no-untyped-call]
         rate = float(np.interp(step, (0, plan.steps), plan.rates))
@@ -88,7 +89,7 @@ def fit(plan: Round, sampler: Sampler, work: Path, seed: int, device: torch.devi
     checkpoint.replace(work / f"{plan.name}.pt")
 
 
-def _losses(outputs: Tensor, batch: Batch) -> Tensor:
+def _losses(outputs: Tensor, batch: Batch, point_weight: float) -> Tensor:
     def tensor(values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(outputs)
 
@@ -103,5 +104,5 @@ def _losses(outputs: Tensor, batch: Batch) -> Tensor:
     ]
     if outputs.shape[1] > 5:
         points = distance(faces[:, 5:], batch.points, batch.point_weights, 0.005)
-        losses.append(POINT_WEIGHT * points)
+        losses.append(point_weight * points)
     return torch.stack(losses)

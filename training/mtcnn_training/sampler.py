@@ -36,11 +36,11 @@ def _draw(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 
 
 class Sampler:
-    def __init__(self, store: Store, design: Design, pool: Pool, size_bias: float) -> None:
-        self.store, self.design, self.pool = store, design, pool
+    def __init__(self, store: Store, design: Design, pool: Pool, size_bias: float, focus: float = 1) -> None:
+        self.store, self.design, self.pool, self.focus = store, design, pool, focus
         photo, side = store.photo_of_face, store.squares[:, 2]
         usable = ~store.ignored & (side >= SMALLEST_FACE) & ~store.held_aside[photo]
-        portrait_weight = 1.4 if design.is_last else 0.3
+        portrait_weight = 1.4 * focus if design.is_last else 0.3
         by_side = np.interp(side, *WEIGHT_BY_SIDE) * (np.clip(side, 1, 90) / 50) ** size_bias
         weights = np.where(store.exhaustive[photo], by_side, portrait_weight) * usable
         self.face_odds = np.cumsum(weights)
@@ -85,7 +85,9 @@ class Sampler:
         labels[:n] = np.interp(iou, design.ramp, (0, 1))
         to_crop = np.linalg.inv(axes[:n])
         boxes = self._box_offsets(faces, face_squares, to_crop)
-        points = (store.points[faces] - face_squares[:, None, :2]) @ to_crop.transpose(0, 2, 1)
+        # Labels count from pixel centres. Mirroring them as if from corners would blur them.
+        points = store.points[faces] + 0.5 - face_squares[:, None, :2]
+        points = points @ to_crop.transpose(0, 2, 1) - 0.5 / (face_squares[:, None, 2:] * design.context)
         points = np.where(mirror[:n, None, None] < 0, points[:, MIRRORED_POINTS], points)
         is_portrait = ~store.exhaustive[photos[:n]]
         sharpness = np.interp(store.squares[faces, 2], (16, 48), (0.2, 1))
@@ -96,7 +98,7 @@ class Sampler:
             boxes,
             (iou > 0.3) * np.where(is_portrait, 0.4, 1),
             np.nan_to_num(points).transpose(0, 2, 1).reshape(n, 10),
-            point_weights * np.where(is_portrait, 2, 1),
+            point_weights * np.where(is_portrait, 2 * self.focus**0.5, 1),
             background,
         )
 
@@ -105,7 +107,10 @@ class Sampler:
     ) -> tuple[np.ndarray, np.ndarray]:
         proposed = count // 4 if len(self.near) else 0
         faces = _draw(self.face_odds, count - proposed, rng)
-        squares = _jittered(self.store.squares[faces], *JITTER[self.design.name], rng)
+        is_portrait = ~self.store.exhaustive[self.store.photo_of_face[faces], None]
+        steadiness = np.where(is_portrait, self.focus**0.4, 1)
+        shift, zoom = (spread / steadiness for spread in JITTER[self.design.name])
+        squares = _jittered(self.store.squares[faces], shift, zoom, rng)
         if proposed:
             near = self.near[_draw(self.near_odds, proposed, rng)]
             faces = np.concatenate([faces, self.pool.faces[near]])
@@ -132,7 +137,7 @@ class Sampler:
 
 
 def _jittered(
-    squares: np.ndarray, shift: float, zoom: float, rng: np.random.Generator
+    squares: np.ndarray, shift: float | np.ndarray, zoom: float | np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     centres = squares[:, :2] + rng.normal(0, shift, (len(squares), 2)) * squares[:, 2:]
     return np.hstack([centres, squares[:, 2:] * np.exp(rng.normal(0, zoom, (len(squares), 1)))])

@@ -21,6 +21,7 @@ mod portable;
 mod resample;
 mod simd;
 mod winograd;
+mod winograd_transforms;
 
 pub(super) use direct::Direct;
 pub(super) use heads::Heads;
