@@ -8,7 +8,7 @@ from . import _native
 
 Weights = tuple[bytes, ...] | None
 
-_EAGER_MIN_FACE = 12
+_EAGER_MIN_FACE = 15
 _DEFAULT_MIN_FACE = 20
 _MOST_THREADS = 1024
 

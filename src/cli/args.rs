@@ -53,7 +53,7 @@ Examples:
   mtcnn anonymize holiday/ -o public/
   mtcnn anonymize --faces edited.jsonl -o public/ --with solid
 
-The default thresholds are lower than detect's, and the default --min-face is 12, to find more
+The default thresholds are lower than detect's, and the default --min-face is 15, to find more
 faces. Photos in which none was found are listed on standard error. No EXIF, GPS, XMP or
 thumbnail is written.")]
     Anonymize(AnonymizeArgs),

@@ -80,7 +80,7 @@ pub(super) struct DetectionArgs {
     max_pixels: u64,
 }
 
-const ANONYMIZE_MIN_FACE: u32 = 12;
+const ANONYMIZE_MIN_FACE: u32 = 15;
 
 impl DetectionArgs {
     /// `eager` makes the defaults lean towards finding more faces.

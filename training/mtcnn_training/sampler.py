@@ -36,7 +36,16 @@ def _draw(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 
 
 class Sampler:
-    def __init__(self, store: Store, design: Design, pool: Pool, size_bias: float, focus: float = 1) -> None:
+    def __init__(
+        self,
+        store: Store,
+        design: Design,
+        pool: Pool,
+        size_bias: float,
+        focus: float = 1,
+        framed: float = 0.05,
+    ) -> None:
+        self.framed = framed
         self.store, self.design, self.pool, self.focus = store, design, pool, focus
         photo, side = store.photo_of_face, store.squares[:, 2]
         usable = ~store.ignored & (side >= SMALLEST_FACE) & ~store.held_aside[photo]
@@ -77,7 +86,7 @@ class Sampler:
         crops = store.crops(photos, squares[:, :2], axes, design.size, blurred.astype(int))
         augment.occlude(crops, rng)
         if design.context > 1:
-            augment.frame_tightly(crops, design.context, rng)
+            augment.frame_tightly(crops, design.context, self.framed, rng)
 
         n = len(faces)
         iou = overlap(boxes_of(face_squares), boxes_of(store.squares[faces]))
@@ -87,7 +96,9 @@ class Sampler:
         boxes = self._box_offsets(faces, face_squares, to_crop)
         # Labels count from pixel centres. Mirroring them as if from corners would blur them.
         points = store.points[faces] + 0.5 - face_squares[:, None, :2]
-        points = points @ to_crop.transpose(0, 2, 1) - 0.5 / (face_squares[:, None, 2:] * design.context)
+        points = points @ to_crop.transpose(0, 2, 1) - 0.5 / (
+            face_squares[:, None, 2:] * design.context
+        )
         points = np.where(mirror[:n, None, None] < 0, points[:, MIRRORED_POINTS], points)
         is_portrait = ~store.exhaustive[photos[:n]]
         sharpness = np.interp(store.squares[faces, 2], (16, 48), (0.2, 1))
@@ -137,7 +148,10 @@ class Sampler:
 
 
 def _jittered(
-    squares: np.ndarray, shift: float | np.ndarray, zoom: float | np.ndarray, rng: np.random.Generator
+    squares: np.ndarray,
+    shift: float | np.ndarray,
+    zoom: float | np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     centres = squares[:, :2] + rng.normal(0, shift, (len(squares), 2)) * squares[:, 2:]
     return np.hstack([centres, squares[:, 2:] * np.exp(rng.normal(0, zoom, (len(squares), 1)))])
