@@ -45,6 +45,8 @@ fn fold_unordered<T: Copy, A: Copy>(
                 *partial = merge(*partial, term(value));
             }
         }
+        // Seeing how they are combined makes the compiler shuffle them inside the loop.
+        let partial = std::hint::black_box(partial);
         let (quads, _) = partial.as_chunks::<4>();
         let quad = quads[1..].iter().fold(quads[0], |a, b| [0, 1, 2, 3].map(|i| merge(a[i], b[i])));
         total = quad.into_iter().fold(total, &merge);

@@ -16,13 +16,11 @@ def occlude(crops: np.ndarray, rng: np.random.Generator) -> None:
         crops[i, y : y + height, x : x + width] = crops[-1 - i % 8, :height, :width]
 
 
-def frame_tightly(
-    crops: np.ndarray, context: float, share: float, rng: np.random.Generator
-) -> None:
+def frame_tightly(crops: np.ndarray, context: float, rng: np.random.Generator) -> None:
     """Blacks out the borders of some crops, as when a face fills its photo."""
     count, size = crops.shape[:2]
     widest = (1 - 0.72 / context) / 2 * size
-    for i in np.flatnonzero(rng.random(count) < share):
+    for i in np.flatnonzero(rng.random(count) < 0.05):
         top, bottom, left, right = (rng.uniform(0.2, 1, 4) * widest).astype(int)
         crops[i, :top] = crops[i, size - bottom :] = 0
         crops[i, :, :left] = crops[i, :, size - right :] = 0

@@ -33,7 +33,6 @@ class Round:
     after: str | None = None  # the round whose weights this one starts from
     size_bias: float = 0  # favours large faces further, by this power of their side
     focus: float = 1  # above 1, portraits are drawn more, jittered less, and keypoints weigh more
-    framed: float = 0.05  # the share of crops whose borders are blacked out
 
 
 def load_network(design: Design, checkpoint: Path, device: torch.device) -> Network:

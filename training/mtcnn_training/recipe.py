@@ -35,9 +35,8 @@ STEPS: tuple[Round | Mining, ...] = (
     Round("rnet-2", RNET, 14000, 256, (3e-3, 0), ("mine-2.proposals", "mine-2.refined"), "rnet-1"),
     Round("onet-3", ONET, 22000, 160, (2.5e-3, 0), ("mine-2.refined",), "onet-2", 0.5),
     Round("onet-4", ONET, 3000, 160, (7e-4, 0), ("mine-2.refined",), "onet-3", 0.5, 5),
-    Round("onet-5", ONET, 1000, 160, (3e-4, 0), ("mine-2.refined",), "onet-4", 0.5, 7, 0.3),
 )
-FINAL_ROUNDS = ("pnet-2", "rnet-2", "onet-5")
+FINAL_ROUNDS = ("pnet-2", "rnet-2", "onet-4")
 
 
 @dataclass
@@ -55,9 +54,7 @@ class Run:
         elif not (self.work / f"{step.name}.pt").exists():
             pool = Pool.joined([self._pool(name, step, rng) for name in step.pools])
             plan = replace(step, steps=max(round(step.steps * self.length), 1))
-            sampler = Sampler(
-                self.store, step.design, pool, step.size_bias, step.focus, step.framed
-            )
+            sampler = Sampler(self.store, step.design, pool, step.size_bias, step.focus)
             fit(plan, sampler, self.work, self.seed, self.device)
 
     def network(self, name: str) -> Network:

@@ -37,15 +37,8 @@ def _draw(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 
 class Sampler:
     def __init__(
-        self,
-        store: Store,
-        design: Design,
-        pool: Pool,
-        size_bias: float,
-        focus: float = 1,
-        framed: float = 0.05,
+        self, store: Store, design: Design, pool: Pool, size_bias: float, focus: float = 1
     ) -> None:
-        self.framed = framed
         self.store, self.design, self.pool, self.focus = store, design, pool, focus
         photo, side = store.photo_of_face, store.squares[:, 2]
         usable = ~store.ignored & (side >= SMALLEST_FACE) & ~store.held_aside[photo]
@@ -86,7 +79,7 @@ class Sampler:
         crops = store.crops(photos, squares[:, :2], axes, design.size, blurred.astype(int))
         augment.occlude(crops, rng)
         if design.context > 1:
-            augment.frame_tightly(crops, design.context, self.framed, rng)
+            augment.frame_tightly(crops, design.context, rng)
 
         n = len(faces)
         iou = overlap(boxes_of(face_squares), boxes_of(store.squares[faces]))
