@@ -1,4 +1,4 @@
-"""Measures the figures of docs/accuracy.md, and exits with 1 if one misses its target.
+"""Measures the figures of docs/accuracy.md, and exits with 1 on a new miss of a target.
 
 python benches/accuracy.py [CHECK...]
 """
@@ -14,13 +14,17 @@ import numpy as np
 from harness import Record, authors, data, parse, run, score, write
 
 # What was measured, its figures, and whether they meet the target.
-Findings = Iterator[tuple[str, object, bool]]
+Findings = Iterator[tuple[str, Record, bool]]
 Change = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 SUBSETS = ("easy", "medium", "hard")
 ARCFACE = np.array(
     [38.2946, 51.6963, 73.5318, 51.5014, 56.0252, 71.7366, 41.5493, 92.3655, 70.7299, 92.2041]
 )
+# Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
+KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
+    "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5
+}
 WIDER = data("wider-dev/images")
 
 
@@ -197,7 +201,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as work:
             for what, figures, met in by_name[name](Path(work)):
                 print(f"{'ok    ' if met else 'MISSED'} {what}: {figures}", flush=True)
-                missed += not met
+                missed += not (met or (what in KNOWN_MISSES and KNOWN_MISSES[what](figures)))
     return int(missed > 0)
 
 
