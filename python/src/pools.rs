@@ -6,9 +6,12 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// By process and thread count. A child inherits its parent's entries but not their threads, so
+/// The process and the thread count.
+type Key = (u32, usize);
+
+/// A child inherits its parent's entries but not their threads, so
 /// those are never used, and never dropped.
-static POOLS: Mutex<Vec<((u32, usize), Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
 
 /// Zero threads means all cores. Holding the interpreter keeps a fork from copying a held lock.
 pub fn pool(_held: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
