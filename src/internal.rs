@@ -56,20 +56,22 @@ pub fn measure_peak() -> (&'static str, f64) {
 pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Duration, u64)>> {
     let (mut rows, mut buffer, mut workspace) = (Vec::new(), Vec::new(), Workspace::default());
     for (stage, side) in Stage::ALL.into_iter().zip([106, 24, 48]) {
-        let (engine, first) = (Engine::new(model.network(stage), Isa::selected()), rows.len());
-        let mut input = tensor_in(&mut buffer, [side, side, 3])?;
+        let engine = Engine::new(model.network(stage), Isa::selected());
+        let kernels = engine.kernels([side, 3, side]);
+        let mut input = tensor_in(&mut buffer, [side, 3, side])?;
         input.map_in_place(|_| Lanes([0.25; LANES]));
+        let mut best = vec![Duration::MAX; kernels.len()];
         for _ in 0..runs {
-            let (mut row, mut start) = (first, Instant::now());
-            engine.run_observed(input.view(), 0.0, &mut workspace, |kernel, work| {
-                let time = start.elapsed();
-                if row == rows.len() {
-                    rows.push((format!("{} {kernel}", stage.name()), time, (work * LANES) as u64));
-                }
-                rows[row].1 = time.min(rows[row].1);
-                (row, start) = (row + 1, Instant::now());
+            let (mut times, mut start) = (vec![Duration::ZERO; kernels.len()], Instant::now());
+            engine.run_observed(input.view(), 0.0, &mut workspace, |kernel| {
+                let now = Instant::now();
+                times[kernel] += now - std::mem::replace(&mut start, now);
             })?;
+            best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
         }
+        rows.extend(kernels.into_iter().zip(best).map(|((kernel, work), time)| {
+            (format!("{} {kernel}", stage.name()), time, (work * LANES) as u64)
+        }));
     }
     Ok(rows)
 }
@@ -81,10 +83,10 @@ pub fn parse_as_model(bytes: &[u8]) -> usize {
     let (mut buffer, mut workspace, mut accepted) = (Vec::new(), Workspace::default(), 0);
     for (network, _) in parsed.flatten() {
         let side = network.stage.input_size();
-        let input = tensor_in(&mut buffer, [side, side, 3]).expect("a small shape");
+        let input = tensor_in(&mut buffer, [side, 3, side]).expect("a small shape");
         let engine = Engine::new(&network, Isa::selected());
         engine
-            .run_observed(input.view(), 0.0, &mut workspace, |_, _| {})
+            .run_observed(input.view(), 0.0, &mut workspace, |_| {})
             .expect("an accepted network runs");
         accepted += 1;
     }

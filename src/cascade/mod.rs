@@ -75,7 +75,7 @@ impl Cascade {
     ) -> Result<T> {
         SCRATCH.with_borrow_mut(|Scratch { sampler, input, workspace }| {
             let (mut input, floor) =
-                (tensor_in(input, [height, width, 3])?, self.floors[stage as usize]);
+                (tensor_in(input, [height, 3, width])?, self.floors[stage as usize]);
             image.fill(rectangles, input.view_mut(), sampler);
             Ok(read(self.runners[stage as usize].run(input.view(), floor, workspace)?, floor))
         })

@@ -37,7 +37,7 @@ impl Sampler<'_> {
         mut tensor: ArrayViewMut<Lanes>,
         scratch: &mut SamplerScratch,
     ) {
-        let (width, height) = (tensor.shape()[1], tensor.shape()[0]);
+        let (width, height) = (tensor.shape()[2], tensor.shape()[0]);
         let (size, full) = (self.turn.size([width, height]), self.halvings.full());
         let sources: [Vec<&[u8]>; LANES] = from_fn(|lane| {
             let Some(&corners) = rectangles.get(lane) else { return Vec::new() };
@@ -48,8 +48,8 @@ impl Sampler<'_> {
         });
         scratch.rows.clear();
         scratch.rows.resize(LANES * size[0].div_ceil(2), Lanes::ZERO);
-        let (right, bottom, down) =
-            (width as isize - 1, (height as isize - 1) * width as isize, width as isize);
+        let (right, down) = (width as isize - 1, 3 * width as isize);
+        let bottom = (height as isize - 1) * down;
         // Where the source's first pixel lands in the tensor, then the steps for its columns and rows.
         let placement =
             [[0, 1, down], [right, down, -1], [bottom + right, -1, -down], [bottom, -down, 1]];
@@ -59,7 +59,8 @@ impl Sampler<'_> {
             scaling: self.scaling,
             colours: full.order().colours(),
             placement: placement[self.turn.quarters()],
-            tensor: tensor.as_slice_mut().expect("tensors are contiguous").as_chunks_mut().0,
+            tensor: tensor.as_slice_mut().expect("tensors are contiguous"),
+            stride: width,
             scratch,
         });
     }
@@ -71,7 +72,8 @@ struct Fill<'a> {
     scaling: Scaling,
     colours: [usize; 3],
     placement: [isize; 3],
-    tensor: &'a mut [[Lanes; 3]],
+    tensor: &'a mut [Lanes],
+    stride: usize,
     scratch: &'a mut SamplerScratch,
 }
 
@@ -93,7 +95,7 @@ impl Kernel for Fill<'_> {
                 width,
                 self.colours,
                 self.tensor,
-                (first + y as isize * down, across),
+                (first + y as isize * down, across, self.stride),
             );
         }
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tract_onnx::prelude::*;
 
 use crate::Result;
-use crate::array::{ArrayView, Order};
-use crate::nn::{LANES, Lanes, Network, Runner, Workspace, tensor_in};
+use crate::array::ArrayView;
+use crate::nn::{LANES, Lanes, Network, Runner, Workspace, tensor_in, view_of};
 
 pub(crate) struct Tract {
     plan: Arc<TypedRunnableModel>,
@@ -39,7 +39,7 @@ impl Runner for Tract {
         _floor: f32,
         workspace: &'w mut Workspace,
     ) -> Result<ArrayView<'w, Lanes>> {
-        let planes = input.permute(&[2, 0, 1])?;
+        let planes = input.permute(&[1, 0, 2])?;
         let shape = [&[LANES], planes.shape()].concat();
         let planes = planes.to_vec();
         let values: Vec<f32> =
@@ -50,7 +50,7 @@ impl Runner for Tract {
         let side = |axis: usize| heads[0].shape().get(axis).copied().unwrap_or(1);
         let outputs = heads.iter().map(|head| head.shape()[1]).sum::<usize>() - 1;
         let (shape, cells) = ([side(2), side(3), outputs], side(2) * side(3));
-        let buffer = workspace.output();
+        let buffer = &mut workspace.output;
         tensor_in(buffer, shape)?.map_in_place(|_| Lanes::ZERO);
         let mut first_row = 0;
         for head in &heads {
@@ -65,6 +65,6 @@ impl Runner for Tract {
             }
             first_row += rows;
         }
-        Ok(ArrayView::from_buffer(&shape, Order::RowMajor, &buffer[..cells * outputs])?)
+        view_of(buffer, shape)
     }
 }

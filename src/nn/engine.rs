@@ -1,23 +1,38 @@
-//! The native engine: weights packed once, and a kernel chosen for each layer.
+//! The native engine. All layers advance together, a few rows at a time, so what passes between
+//! them stays in the core's cache.
 
-use super::kernels::{Activation, Direct, Heads, Isa, Lanes, Pool, Winograd};
-use super::network::pooled;
-use super::{Layer, Network, Runner, Stage};
+use super::kernels::{Band, Block, Heads, Isa, Lanes, Ring};
+use super::step::{Pace, Step};
+use super::{Network, Runner, Stage};
 use crate::Result;
 use crate::array::{ArrayView, ArrayViewMut, Order};
+
+/// Room for the usual networks. Pages cost nothing until they are used, but moving them does.
+const RESERVED_LANES: usize = 1 << 16;
+const HEADS: Pace = Pace { made: 1, read: 1, advance: 1 };
 
 /// Buffers that grow to the largest job and are then reused.
 #[derive(Default)]
 pub(crate) struct Workspace {
-    current: Vec<Lanes>,
-    next: Vec<Lanes>,
-    transformed: Vec<Lanes>,
+    /// Every step's output, end to end.
+    rings: Vec<Lanes>,
+    progress: Vec<Progress>,
+    blocks: Vec<Block>,
+    pub output: Vec<Lanes>,
 }
 
-impl Workspace {
-    #[cfg(feature = "tract")]
-    pub fn output(&mut self) -> &mut Vec<Lanes> {
-        &mut self.next
+/// A step's output: where it is, and how many calls have added to it.
+#[derive(Clone, Copy)]
+struct Progress {
+    ring: Ring,
+    start: usize,
+    calls: usize,
+}
+
+fn grow(buffer: &mut Vec<Lanes>, len: usize) {
+    if buffer.len() < len {
+        buffer.reserve(len.max(RESERVED_LANES) - buffer.len());
+        buffer.resize(len, Lanes::ZERO);
     }
 }
 
@@ -27,32 +42,13 @@ pub(crate) fn tensor_in(
     shape: [usize; 3],
 ) -> Result<ArrayViewMut<'_, Lanes>> {
     let len = shape.iter().product();
-    if buffer.len() < len {
-        buffer.resize(len, Lanes::ZERO);
-    }
+    grow(buffer, len);
     Ok(ArrayViewMut::from_buffer(&shape, Order::RowMajor, &mut buffer[..len])?)
 }
 
-enum Step {
-    Winograd(Winograd),
-    Direct(Direct),
-    Pool(Pool),
-}
-
-impl Step {
-    fn output_shape(&self, [height, width, channels]: [usize; 3]) -> [usize; 3] {
-        match self {
-            Self::Winograd(layer) => {
-                [layer.output_side(height), layer.output_side(width), layer.outputs()]
-            }
-            Self::Direct(layer) => {
-                [layer.output_side(height), layer.output_side(width), layer.outputs()]
-            }
-            Self::Pool(pool) => {
-                [pooled(height, pool.window()), pooled(width, pool.window()), channels]
-            }
-        }
-    }
+/// The tensor that [`tensor_in`] made.
+pub(crate) fn view_of(buffer: &[Lanes], shape: [usize; 3]) -> Result<ArrayView<'_, Lanes>> {
+    Ok(ArrayView::from_buffer(&shape, Order::RowMajor, &buffer[..shape.iter().product()])?)
 }
 
 pub(crate) struct Engine {
@@ -66,48 +62,87 @@ impl Engine {
         let (mut steps, mut side) = (Vec::new(), network.stage.input_size());
         for layer in &network.layers {
             let known_side = (network.stage != Stage::Propose).then(|| layer.convolved(side));
-            steps.extend(plan(layer, known_side));
+            steps.extend(Step::plan(layer, known_side));
             side = layer.output_side(side);
         }
         Self { isa, steps, heads: Heads::pack(&network.heads) }
     }
 
-    /// Runs the network, telling `observe` each kernel's name and direct multiply-adds as it ends.
+    /// Each kernel's name and direct multiply-adds, for an input of this shape.
+    pub fn kernels(&self, shape: [usize; 3]) -> Vec<(&'static str, usize)> {
+        let (mut kernels, mut from) = (Vec::new(), Ring::whole(shape));
+        for step in &self.steps {
+            let to = step.output(from, HEADS);
+            kernels.push((step.name(), step.multiply_adds(from, to)));
+            from = to;
+        }
+        kernels.push(("heads", from.height * from.channels * from.width));
+        kernels
+    }
+
+    /// Runs the network, telling `observe` a kernel's place in [`Self::kernels`] as each call ends.
     pub fn run_observed<'w>(
         &self,
         input: ArrayView<Lanes>,
         floor: f32,
         workspace: &'w mut Workspace,
-        mut observe: impl FnMut(&'static str, usize),
+        mut observe: impl FnMut(usize),
     ) -> Result<ArrayView<'w, Lanes>> {
-        let Workspace { current, next, transformed } = workspace;
-        let mut shape = [0, 1, 2].map(|axis| input.shape()[axis]);
-        for (index, step) in self.steps.iter().enumerate() {
-            let source = if index == 0 { input.clone() } else { view_of(current, shape)? };
-            let cells = |kernel: usize| (shape[0] + 1 - kernel) * (shape[1] + 1 - kernel);
-            let target_shape = step.output_shape(shape);
-            let (target, pairs) = (tensor_in(next, target_shape)?, shape[2] * target_shape[2]);
-            match step {
-                Step::Winograd(layer) => {
-                    layer.run(self.isa, source, target, transformed);
-                    observe(layer.name(), cells(3) * 9 * pairs);
-                }
-                Step::Direct(layer) => {
-                    layer.run(self.isa, source, target);
-                    observe("direct", cells(layer.kernel()) * layer.kernel().pow(2) * pairs);
-                }
-                Step::Pool(pool) => {
-                    pool.run(self.isa, source, target);
-                    observe("pool", 0);
-                }
-            }
-            shape = target_shape;
-            std::mem::swap(current, next);
+        let whole = Ring::whole([0, 1, 2].map(|axis| input.shape()[axis]));
+        let input = (input.as_slice().expect("tensors are contiguous"), whole);
+        let Progress { ring, start, .. } = self.lay_out(whole, workspace);
+        let shape = [ring.height, ring.width, self.heads.outputs()];
+        grow(&mut workspace.output, shape.iter().product());
+        for y in 0..ring.height {
+            self.produce(self.steps.len() - 1, y + 1, input, workspace, &mut observe);
+            let (features, len) = (ring.row(&workspace.rings[start..], y), shape[1] * shape[2]);
+            let output = &mut workspace.output[y * len..][..len];
+            self.heads.run(self.isa, features, ring.stride, output, floor);
+            observe(self.steps.len());
         }
-        let output_shape = [shape[0], shape[1], self.heads.outputs()];
-        self.heads.run(self.isa, view_of(current, shape)?, tensor_in(next, output_shape)?, floor);
-        observe("heads", shape.iter().product());
-        view_of(next, output_shape)
+        view_of(&workspace.output, shape)
+    }
+
+    /// Gives each step its ring, and returns the last one.
+    fn lay_out(&self, input: Ring, workspace: &mut Workspace) -> Progress {
+        let readers = self.steps[1..].iter().map(Step::pace).chain([HEADS]);
+        let (mut last, mut end) = (Progress { ring: input, start: 0, calls: 0 }, 0);
+        workspace.progress.clear();
+        for (step, reader) in self.steps.iter().zip(readers) {
+            last = Progress { ring: step.output(last.ring, reader), start: end, calls: 0 };
+            end += last.ring.len();
+            workspace.progress.push(last);
+        }
+        grow(&mut workspace.rings, end);
+        last
+    }
+
+    /// Runs a step until it has made `rows` rows, and the steps before it only as far as it needs.
+    fn produce(
+        &self,
+        index: usize,
+        rows: usize,
+        input: (&[Lanes], Ring),
+        workspace: &mut Workspace,
+        observe: &mut impl FnMut(usize),
+    ) {
+        let (step, Progress { ring: to, start, calls }) =
+            (&self.steps[index], workspace.progress[index]);
+        let pace = step.pace();
+        for call in calls..rows.min(to.height).div_ceil(pace.made) {
+            if index > 0 {
+                self.produce(index - 1, call * pace.advance + pace.read, input, workspace, observe);
+            }
+            let (earlier, output) = workspace.rings.split_at_mut(start);
+            let (input, from) = match workspace.progress[..index].last() {
+                Some(previous) => (&earlier[previous.start..], previous.ring),
+                None => input,
+            };
+            let band = Band { input, from, output, to, top: call * pace.made };
+            step.run(self.isa, band, &mut workspace.blocks);
+            workspace.progress[index].calls += 1;
+            observe(index);
+        }
     }
 }
 
@@ -118,29 +153,6 @@ impl Runner for Engine {
         floor: f32,
         workspace: &'w mut Workspace,
     ) -> Result<ArrayView<'w, Lanes>> {
-        self.run_observed(input, floor, workspace, |_, _| {})
+        self.run_observed(input, floor, workspace, |_| {})
     }
-}
-
-fn view_of(buffer: &[Lanes], shape: [usize; 3]) -> Result<ArrayView<'_, Lanes>> {
-    Ok(ArrayView::from_buffer(&shape, Order::RowMajor, &buffer[..shape.iter().product()])?)
-}
-
-/// The steps for one layer. `side` is the convolution's output side, where that is fixed.
-fn plan(layer: &Layer, side: Option<usize>) -> Vec<Step> {
-    let unless_pooled = if layer.pool.is_some() { Activation::None } else { Activation::Prelu };
-    let convolution = if layer.kernel() == 3 && side.is_none_or(|side| side > 2) {
-        let products = |tile: usize| side.map(|side| side.div_ceil(tile) * (tile + 2));
-        if products(3) < products(4) {
-            Step::Winograd(Winograd::pack(layer, 3, unless_pooled))
-        } else if layer.pool == Some(2) {
-            return vec![Step::Winograd(Winograd::pack(layer, 4, Activation::PreluAndPool))];
-        } else {
-            Step::Winograd(Winograd::pack(layer, 4, unless_pooled))
-        }
-    } else {
-        Step::Direct(Direct::pack(layer, side == Some(1), layer.pool.is_none()))
-    };
-    let pool = layer.pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
-    [convolution].into_iter().chain(pool).collect()
 }

@@ -1,6 +1,6 @@
 //! The networks: their weights, and the engines that run them.
 //!
-//! A tensor is an array of shape `[height, width, channels]` whose elements are [`Lanes`]: the
+//! A tensor is an array of shape `[height, channels, width]` whose elements are [`Lanes`]: the
 //! same value of eight independent inputs.
 
 mod engine;
@@ -8,9 +8,12 @@ pub(crate) mod kernels;
 mod network;
 #[cfg(test)]
 pub(crate) mod reference;
+mod step;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "tract")]
+pub(crate) use engine::view_of;
 pub(crate) use engine::{Engine, Workspace, tensor_in};
 pub(crate) use kernels::{Isa, Kernel, LANES, Lanes, Simd};
 pub(crate) use network::{Head, Layer, Network, Stage};
@@ -20,7 +23,7 @@ use crate::array::ArrayView;
 
 /// Something that runs one network.
 pub(crate) trait Runner: Send + Sync {
-    /// Maps `[height, width, 3]` to `[rows, columns, outputs]`: the face's logit, four box offsets
+    /// Maps `[height, 3, width]` to `[rows, columns, outputs]`: the face's logit, four box offsets
     /// and, for O, ten landmark values. Where no lane's logit reaches `floor`, only the logit
     /// need be set.
     fn run<'w>(

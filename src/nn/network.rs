@@ -55,6 +55,10 @@ impl Layer {
         self.weights.shape()[2]
     }
 
+    pub fn flat_weights(&self) -> &[f32] {
+        self.weights.as_slice().expect("the readers make row-major weights")
+    }
+
     pub fn convolved(&self, side: usize) -> usize {
         side + 1 - self.kernel()
     }
@@ -93,8 +97,7 @@ impl Network {
             if let [outputs, inputs] = *layer.weights.shape()
                 && inputs == channels * side * side
             {
-                layer.weights =
-                    layer.weights.to_owned().reshape(&[outputs, channels, side, side])?;
+                layer.weights = layer.weights.clone().reshape(&[outputs, channels, side, side])?;
             }
             let shape = layer.weights.shape();
             let fits = matches!(*shape, [1..=MOST_CHANNELS, inputs, height, width]

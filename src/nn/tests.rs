@@ -1,11 +1,19 @@
-use super::kernels::{Activation, Direct, Pool, Winograd};
+use super::kernels::{Band, Direct, Pool, Ring, Winograd};
 use super::reference::{self, Plane, Random};
+use super::step::Step;
 use super::*;
-use crate::array::{Array, ArrayViewMut};
+use crate::array::Array;
+
+const NAN: Lanes = Lanes([f32::NAN; LANES]);
 
 fn tensor(random: &mut Random, shape: [usize; 3]) -> Array<Lanes> {
     let values = (0..shape.iter().product()).map(|_| Lanes([(); LANES].map(|()| random.next())));
     Array::from_vec(&shape, values.collect()).unwrap()
+}
+
+/// One lane of `[height, channels, width]`.
+fn planar_lane(tensor: &Array<Lanes>, index: usize) -> Plane {
+    lane(&tensor.view().permute(&[0, 2, 1]).unwrap(), index)
 }
 
 fn lane(tensor: &ArrayView<Lanes>, lane: usize) -> Plane {
@@ -25,77 +33,67 @@ fn assert_close(found: &Plane, expected: &Plane) {
     }
 }
 
+/// Runs one step over a whole tensor, whose gaps and unwritten values are NaN.
+fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<Lanes>, Ring) {
+    let (ring, made) = (step.output(from, step.pace()), step.pace().made);
+    let to = Ring { capacity: ring.height.next_multiple_of(made), stride: ring.stride + 1, ..ring };
+    let mut output = vec![NAN; to.len()];
+    for top in (0..to.height).step_by(made) {
+        step.run(isa, Band { input: &input, from, output: &mut output, to, top }, &mut Vec::new());
+    }
+    (output, to)
+}
+
 /// Checks a kernel on many sizes and widths, with every instruction set that this CPU has.
-fn check(
-    kernel: usize,
-    pool: Option<usize>,
-    run: impl Fn(&Layer, Isa, ArrayView<Lanes>, ArrayViewMut<Lanes>),
-) {
+fn check(kernel: usize, pool: Option<usize>, pack: impl Fn(&Layer) -> Step) {
     let mut random = Random::new(7);
     let least = kernel + pool.unwrap_or(1) - 1;
     for (height, width) in
         (least..=13).flat_map(|h| (least..=13).map(move |w| (h, w))).chain([(24, 24), (least, 47)])
     {
         let (inputs, outputs) = (1 + random.below(9), 1 + random.below(18));
-        let (layer, input) = (
-            random.layer(inputs, outputs, kernel, pool),
-            tensor(&mut random, [height, width, inputs]),
-        );
+        let (layer, shape) = (random.layer(inputs, outputs, kernel, pool), [height, inputs, width]);
+        let input = tensor(&mut random, shape);
         let expected: Vec<Plane> =
-            (0..LANES).map(|index| reference::layer(&layer, &lane(&input.view(), index))).collect();
+            (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
+        let pool = pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
+        let steps: Vec<Step> = [pack(&layer)].into_iter().chain(pool).collect();
         for isa in [Isa::Portable, Isa::fastest()] {
-            let shape = [layer.output_side(height), layer.output_side(width), outputs];
-            let mut output = Array::full(&shape, Lanes([f32::NAN; LANES])).unwrap();
-            run(&layer, isa, input.view(), output.view_mut());
+            let start = (input.to_vec(), Ring::whole(shape));
+            let (values, ring) = steps.iter().fold(start, |input, step| run_step(step, isa, input));
+            let lines = values.chunks(ring.stride).take(ring.height * ring.channels);
+            let values = lines.flat_map(|line| &line[..ring.width]).copied().collect();
+            let output = Array::from_vec(&[ring.height, outputs, ring.width], values).unwrap();
             (0..LANES)
-                .for_each(|index| assert_close(&lane(&output.view(), index), &expected[index]));
+                .for_each(|index| assert_close(&planar_lane(&output, index), &expected[index]));
         }
     }
 }
 
 #[test]
 fn winograd_matches_the_reference() {
-    for (tile, pool, activation) in [
-        (3, None, Activation::Prelu),
-        (4, None, Activation::Prelu),
-        (4, Some(2), Activation::PreluAndPool),
-    ] {
-        check(3, pool, |layer, isa, input, output| {
-            Winograd::pack(layer, tile, activation).run(isa, input, output, &mut Vec::new());
-        });
+    for tile in [3, 4] {
+        check(3, None, |layer| Step::Winograd(Winograd::pack(layer, tile, true)));
     }
 }
 
 #[test]
 fn direct_convolution_matches_the_reference() {
     for (kernel, dense) in [(1, false), (2, false), (3, false), (3, true)] {
-        check(kernel, None, |layer, isa, input, output| {
-            Direct::pack(layer, dense, true).run(isa, input, output)
-        });
+        check(kernel, None, |layer| Step::Direct(Direct::pack(layer, dense, true)));
     }
 }
 
 #[test]
 fn pooling_before_prelu_matches_the_reference_with_negative_slopes() {
     for window in [2, 3] {
-        check(3, Some(window), |layer, isa, input, output| {
-            let mut raw =
-                Array::zeros(&[input.shape()[0] - 2, input.shape()[1] - 2, layer.outputs()])
-                    .unwrap();
-            Winograd::pack(layer, 4, Activation::None).run(
-                isa,
-                input,
-                raw.view_mut(),
-                &mut Vec::new(),
-            );
-            Pool::new(window, &layer.slopes).run(isa, raw.view(), output);
-        });
+        check(3, Some(window), |layer| Step::Winograd(Winograd::pack(layer, 4, false)));
     }
 }
 
 fn sizes(stage: Stage) -> Vec<[usize; 3]> {
-    let others = [[13, 12, 3], [12, 15, 3], [17, 31, 3], [40, 33, 3], [14, 101, 3], [64, 64, 3]];
-    let own = [stage.input_size(), stage.input_size(), 3];
+    let others = [[13, 3, 12], [12, 3, 15], [17, 3, 31], [40, 3, 33], [14, 3, 101], [64, 3, 64]];
+    let own = [stage.input_size(), 3, stage.input_size()];
     [own].into_iter().chain(others.into_iter().filter(|_| stage == Stage::Propose)).collect()
 }
 
@@ -108,11 +106,14 @@ fn networks_of_any_width_match_the_reference() {
             sizes(stage).into_iter().flat_map(|s| [(s, Isa::Portable), (s, Isa::fastest())])
         {
             let (input, index) = (tensor(&mut random, shape), random.below(LANES));
-            let output =
-                Engine::new(&network, isa).run(input.view(), f32::MIN, &mut workspace).unwrap();
+            let engine = Engine::new(&network, isa);
+            // Nothing that an earlier run left in the workspace may reach a result.
+            let junk = Array::full(&[shape[0], 3, shape[2]], NAN).unwrap();
+            engine.run(junk.view(), f32::MIN, &mut workspace).unwrap();
+            let output = engine.run(input.view(), f32::MIN, &mut workspace).unwrap();
             assert_close(
                 &lane(&output, index),
-                &reference::network(&network, &lane(&input.view(), index)),
+                &reference::network(&network, &planar_lane(&input, index)),
             );
         }
     }

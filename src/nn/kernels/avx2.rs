@@ -1,5 +1,6 @@
 //! AVX2 with FMA: one register holds all eight lanes.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{Kernel, LANES, Lanes, Simd};
@@ -27,6 +28,18 @@ type V = __m256;
 impl Simd for Avx2 {
     type V = V;
 
+    #[inline(always)]
+    fn settle(self, value: V) -> V {
+        #[inline]
+        #[target_feature(enable = "avx")]
+        fn barrier(mut value: V) -> V {
+            // SAFETY: the template is a comment, so nothing runs.
+            unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nostack, preserves_flags)) };
+            value
+        }
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { barrier(value) }
+    }
     #[inline(always)]
     fn prefetch<T>(self, address: *const T) {
         // SAFETY: a prefetch reads nothing, and accepts any address.
@@ -71,6 +84,11 @@ impl Simd for Avx2 {
     fn sub(self, a: V, b: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_sub_ps(a, b) }
+    }
+    #[inline(always)]
+    fn mul(self, a: V, b: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_mul_ps(a, b) }
     }
     #[inline(always)]
     fn mul_add(self, a: V, b: V, c: V) -> V {

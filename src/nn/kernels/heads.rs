@@ -1,8 +1,10 @@
 //! The output layers. The face's logit comes first, and the rest only where it is high enough.
 
-use super::{Isa, Kernel, Lanes, Simd, Tensors};
-use crate::array::{ArrayView, ArrayViewMut};
+use super::{Isa, Kernel, Lanes, Simd};
 use crate::nn::Head;
+
+/// Enough independent sums to hide the latency of a multiply-add.
+const COLUMNS: usize = 8;
 
 pub(crate) struct Heads {
     /// Each output's weights and bias.
@@ -28,20 +30,24 @@ impl Heads {
         self.rows.len()
     }
 
+    /// From one row of features, `[channel][stride]`, to one of `[column][output]`.
     pub fn run(
         &self,
         isa: Isa,
-        input: ArrayView<Lanes>,
-        mut output: ArrayViewMut<Lanes>,
+        features: &[Lanes],
+        stride: usize,
+        output: &mut [Lanes],
         floor: f32,
     ) {
-        isa.run(Job { rows: &self.rows, tensors: Tensors::of(&input, &mut output), floor });
+        isa.run(Job { rows: &self.rows, features, stride, output, floor });
     }
 }
 
 struct Job<'a> {
     rows: &'a [(Vec<f32>, f32)],
-    tensors: Tensors<'a>,
+    features: &'a [Lanes],
+    stride: usize,
+    output: &'a mut [Lanes],
     floor: f32,
 }
 
@@ -49,33 +55,41 @@ impl Kernel for Job<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, s: S) {
-        let features = self.tensors.input.chunks_exact(self.tensors.input_shape[2]);
-        for (features, outputs) in
-            features.zip(self.tensors.output.chunks_exact_mut(self.rows.len()))
-        {
-            let logit = dot(s, features, &self.rows[0]);
-            s.store(logit, &mut outputs[0]);
-            if s.any_at_least(logit, s.splat(self.floor)) {
-                for i in 1..self.rows.len() {
-                    s.store(dot(s, features, &self.rows[i]), &mut outputs[i]);
+    fn run<S: Simd>(mut self, s: S) {
+        let outputs = self.rows.len();
+        let width = self.output.len() / outputs;
+        if width >= COLUMNS {
+            for x in (0..width).step_by(COLUMNS) {
+                self.compute::<S, COLUMNS>(s, 0, x.min(width - COLUMNS));
+            }
+        }
+        for x in 0..width {
+            if width < COLUMNS {
+                self.compute::<S, 1>(s, 0, x);
+            }
+            if s.any_at_least(s.load(&self.output[x * outputs]), s.splat(self.floor)) {
+                for output in 1..outputs {
+                    self.compute::<S, 1>(s, output, x);
                 }
             }
         }
     }
 }
 
-#[inline(always)]
-fn dot<S: Simd>(s: S, features: &[Lanes], (weights, bias): &(Vec<f32>, f32)) -> S::V {
-    let (features, weights) = (features.as_chunks::<4>(), weights.as_chunks::<4>());
-    let mut sums = [s.splat(*bias), s.splat(0.0), s.splat(0.0), s.splat(0.0)];
-    for (features, weights) in features.0.iter().zip(weights.0) {
-        for i in 0..4 {
-            sums[i] = s.mul_add(s.load(&features[i]), s.splat(weights[i]), sums[i]);
+impl Job<'_> {
+    /// One output, for `N` columns.
+    #[inline(always)]
+    fn compute<S: Simd, const N: usize>(&mut self, s: S, output: usize, left: usize) {
+        let (weights, bias) = &self.rows[output];
+        let mut sums = [s.splat(*bias); N];
+        for (features, &weight) in self.features.chunks_exact(self.stride).zip(weights) {
+            let features = &features[left..left + N];
+            for x in 0..N {
+                sums[x] = s.mul_add(s.load(&features[x]), s.splat(weight), sums[x]);
+            }
+        }
+        for x in 0..N {
+            s.store(sums[x], &mut self.output[(left + x) * self.rows.len() + output]);
         }
     }
-    for (feature, &weight) in features.1.iter().zip(weights.1) {
-        sums[0] = s.mul_add(s.load(feature), s.splat(weight), sums[0]);
-    }
-    s.add(s.add(sums[0], sums[1]), s.add(sums[2], sums[3]))
 }

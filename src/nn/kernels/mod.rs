@@ -19,19 +19,18 @@ mod peak;
 mod pool;
 mod portable;
 mod resample;
+mod ring;
 mod simd;
 mod winograd;
-mod winograd_transforms;
 
 pub(super) use direct::Direct;
 pub(super) use heads::Heads;
 pub(crate) use peak::multiply_add_burst;
 pub(super) use pool::Pool;
 pub(crate) use resample::{RowFilter, interleave};
+pub(super) use ring::{Band, Ring};
 pub(crate) use simd::{Kernel, LANES, Lanes, Simd};
-pub(super) use winograd::{Activation, Winograd};
-
-use crate::array::{ArrayView, ArrayViewMut};
+pub(super) use winograd::{Block, Winograd};
 
 /// An instruction set that this CPU has.
 #[derive(Debug, Clone, Copy)]
@@ -80,26 +79,6 @@ impl Isa {
             Self::Avx2(token) => token.run(kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon(token) => kernel.run(token),
-        }
-    }
-}
-
-/// A layer's two tensors, as slices with their `[height, width, channels]`.
-struct Tensors<'a> {
-    input: &'a [Lanes],
-    input_shape: [usize; 3],
-    output: &'a mut [Lanes],
-    output_shape: [usize; 3],
-}
-
-impl<'a> Tensors<'a> {
-    fn of(input: &'a ArrayView<Lanes>, output: &'a mut ArrayViewMut<Lanes>) -> Self {
-        const PACKED: &str = "tensors are contiguous and have three axes";
-        Self {
-            input_shape: input.shape().try_into().expect(PACKED),
-            output_shape: output.shape().try_into().expect(PACKED),
-            input: input.as_slice().expect(PACKED),
-            output: output.as_slice_mut().expect(PACKED),
         }
     }
 }

@@ -62,6 +62,11 @@ impl Simd for Neon {
         unsafe { [vsubq_f32(a[0], b[0]), vsubq_f32(a[1], b[1])] }
     }
     #[inline(always)]
+    fn mul(self, a: V, b: V) -> V {
+        // SAFETY: the token proves NEON.
+        unsafe { [vmulq_f32(a[0], b[0]), vmulq_f32(a[1], b[1])] }
+    }
+    #[inline(always)]
     fn mul_add(self, a: V, b: V, c: V) -> V {
         // SAFETY: the token proves NEON.
         unsafe { [vfmaq_f32(c[0], a[0], b[0]), vfmaq_f32(c[1], a[1], b[1])] }

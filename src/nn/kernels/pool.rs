@@ -1,8 +1,9 @@
 //! PReLU and a maximum pool of stride 2, in one pass over a convolution's raw output.
+//!
+//! Pooling comes first, which leaves one activation instead of many. A negative slope makes PReLU
+//! a V, whose maximum may lie at the window's minimum, so there that is kept too.
 
-use super::simd::pooled_prelu;
-use super::{Isa, Kernel, Lanes, Simd, Tensors};
-use crate::array::{ArrayView, ArrayViewMut};
+use super::{Band, Isa, Kernel, Lanes, Simd};
 
 pub(crate) struct Pool {
     window: usize,
@@ -18,44 +19,78 @@ impl Pool {
         self.window
     }
 
-    pub fn run(&self, isa: Isa, input: ArrayView<Lanes>, mut output: ArrayViewMut<Lanes>) {
-        let (slopes, tensors) = (&self.slopes[..], Tensors::of(&input, &mut output));
+    /// Makes one row.
+    pub fn run(&self, isa: Isa, band: Band) {
         match self.window {
-            2 => isa.run(Job::<2, 4> { slopes, tensors }),
-            _ => isa.run(Job::<3, 9> { slopes, tensors }),
+            2 => isa.run(Job::<2> { slopes: &self.slopes, band }),
+            _ => isa.run(Job::<3> { slopes: &self.slopes, band }),
         }
     }
 }
 
-struct Job<'a, const SIDE: usize, const AREA: usize> {
+struct Job<'a, const SIDE: usize> {
     slopes: &'a [f32],
-    tensors: Tensors<'a>,
+    band: Band<'a>,
 }
 
-impl<const SIDE: usize, const AREA: usize> Kernel for Job<'_, SIDE, AREA> {
+impl<const SIDE: usize> Kernel for Job<'_, SIDE> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let Tensors { input, input_shape: [height, width, _], output, output_shape } = self.tensors;
-        let (channels, columns) = (self.slopes.len(), output_shape[1]);
-        for (row, targets) in output.chunks_exact_mut(columns * channels).enumerate() {
-            for (column, target) in targets.chunks_exact_mut(channels).enumerate() {
-                let mut sources = [input; AREA];
-                for i in 0..AREA {
-                    // A window that hangs over the edge repeats its last row or column.
-                    let y = (2 * row + i / SIDE).min(height - 1);
-                    let x = (2 * column + i % SIDE).min(width - 1);
-                    sources[i] = &input[(y * width + x) * channels..][..channels];
-                }
-                for channel in 0..channels {
-                    let mut window = [s.splat(0.0); AREA];
-                    for i in 0..AREA {
-                        window[i] = s.load(&sources[i][channel]);
-                    }
-                    s.store(pooled_prelu(s, window, self.slopes[channel]), &mut target[channel]);
-                }
+        let Band { input, from, output, to, top } = self.band;
+        let mut rows = [input; SIDE];
+        for y in 0..SIDE {
+            rows[y] = from.row(input, 2 * top + y);
+        }
+        let targets = to.row_mut(output, top).chunks_exact_mut(to.stride);
+        for (channel, (target, &slope)) in targets.zip(self.slopes).enumerate() {
+            let mut sources = rows;
+            for y in 0..SIDE {
+                sources[y] = &rows[y][channel * from.stride..][..from.width];
+            }
+            if slope < 0.0 {
+                pool_line::<S, SIDE, true>(s, sources, slope, &mut target[..to.width]);
+            } else {
+                pool_line::<S, SIDE, false>(s, sources, slope, &mut target[..to.width]);
             }
         }
     }
+}
+
+#[inline(always)]
+fn pool_line<S: Simd, const SIDE: usize, const FALLING: bool>(
+    s: S,
+    sources: [&[Lanes]; SIDE],
+    slope: f32,
+    target: &mut [Lanes],
+) {
+    let (last, slope) = (sources[0].len() - 1, s.splat(slope));
+    // Windows of three share their edge columns.
+    let mut shared = extremes(s, sources, 0);
+    for (x, target) in target.iter_mut().enumerate() {
+        // A window that hangs over the edge repeats its last column.
+        let middle = extremes(s, sources, last.min(2 * x + 1));
+        let (mut high, mut low) = (s.max(shared.0, middle.0), s.min(shared.1, middle.1));
+        shared = extremes(s, sources, last.min(2 * x + 2));
+        if SIDE == 3 {
+            (high, low) = (s.max(high, shared.0), s.min(low, shared.1));
+        }
+        s.store(
+            if FALLING { s.max(high, s.mul(low, slope)) } else { s.prelu(high, slope) },
+            target,
+        );
+    }
+}
+
+/// A column's maximum and minimum.
+#[inline(always)]
+fn extremes<S: Simd, const SIDE: usize>(s: S, sources: [&[Lanes]; SIDE], x: usize) -> (S::V, S::V) {
+    let first = s.load(&sources[0][x]);
+    let (mut high, mut low) = (first, first);
+    for y in 1..SIDE {
+        let value = s.load(&sources[y][x]);
+        (high, low) = (s.max(high, value), s.min(low, value));
+    }
+    (high, low)
 }

@@ -45,6 +45,10 @@ impl Simd for Portable {
         from_fn(|i| a[i] - b[i])
     }
     #[inline(always)]
+    fn mul(self, a: V, b: V) -> V {
+        from_fn(|i| a[i] * b[i])
+    }
+    #[inline(always)]
     fn mul_add(self, a: V, b: V, c: V) -> V {
         // `f32::mul_add` is a slow library call on a CPU without the instruction.
         from_fn(|i| a[i] * b[i] + c[i])

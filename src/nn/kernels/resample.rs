@@ -120,15 +120,16 @@ fn blend_in_blocks<S: Simd, const N: usize>(
 }
 
 /// Turns one output row of each of eight inputs, end to end in `rows`, into `width` pixels of a
-/// tensor. Pixel `x` goes to `first + x * step`, and takes its red, green and blue from `order`.
+/// tensor. Pixel `x` starts at `first + x * step`, its channels are `stride` apart, and it takes
+/// its red, green and blue from `order`.
 #[inline(always)]
 pub(crate) fn interleave<S: Simd>(
     s: S,
     rows: &[Lanes],
     width: usize,
     order: [usize; 3],
-    tensor: &mut [[Lanes; 3]],
-    (first, step): (isize, isize),
+    tensor: &mut [Lanes],
+    (first, step, stride): (isize, isize, usize),
 ) {
     let pairs = width.div_ceil(2);
     for pair in 0..pairs {
@@ -139,9 +140,15 @@ pub(crate) fn interleave<S: Simd>(
         let block = s.transpose(block);
         for half in 0..2 {
             if 2 * pair + half < width {
-                let pixel = &mut tensor[(first + (2 * pair + half) as isize * step) as usize];
+                let pixel = (first + (2 * pair + half) as isize * step) as usize;
+                let values = &block[4 * half..];
+                let colours = match order {
+                    [0, 1, 2] => [values[0], values[1], values[2]],
+                    [2, 1, 0] => [values[2], values[1], values[0]],
+                    _ => [values[0]; 3],
+                };
                 for channel in 0..3 {
-                    s.store(block[4 * half + order[channel] % 4], &mut pixel[channel]);
+                    s.store(colours[channel], &mut tensor[pixel + channel * stride]);
                 }
             }
         }

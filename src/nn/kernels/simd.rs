@@ -29,6 +29,7 @@ pub(crate) trait Simd: Copy {
     fn widen(self, bytes: &[u8; LANES]) -> Self::V;
     fn add(self, a: Self::V, b: Self::V) -> Self::V;
     fn sub(self, a: Self::V, b: Self::V) -> Self::V;
+    fn mul(self, a: Self::V, b: Self::V) -> Self::V;
     /// `a * b + c`
     fn mul_add(self, a: Self::V, b: Self::V, c: Self::V) -> Self::V;
     fn max(self, a: Self::V, b: Self::V) -> Self::V;
@@ -37,28 +38,16 @@ pub(crate) trait Simd: Copy {
     fn any_at_least(self, value: Self::V, floor: Self::V) -> bool;
     fn transpose(self, rows: [Self::V; LANES]) -> [Self::V; LANES];
 
+    /// Has the value computed before any later load. A compiler that starts those loads early
+    /// runs out of registers, and spills.
+    #[inline(always)]
+    fn settle(self, value: Self::V) -> Self::V {
+        value
+    }
+
     /// A hint that this will be needed soon.
     #[inline(always)]
     fn prefetch<T>(self, _address: *const T) {}
-}
-
-/// The maximum of PReLU over a window, from the raw values: one activation instead of many.
-///
-/// A negative slope makes PReLU a V, whose maximum may lie at the window's minimum.
-#[inline(always)]
-pub(super) fn pooled_prelu<S: Simd, const N: usize>(s: S, window: [S::V; N], slope: f32) -> S::V {
-    let mut high = window[0];
-    for i in 1..N {
-        high = s.max(high, window[i]);
-    }
-    if slope >= 0.0 {
-        return s.prelu(high, s.splat(slope));
-    }
-    let mut low = window[0];
-    for i in 1..N {
-        low = s.min(low, window[i]);
-    }
-    s.max(high, s.prelu(low, s.splat(slope)))
 }
 
 /// The inner step of a matrix product: `sums[p][c] += values[p] * weights[c]`.
@@ -66,13 +55,17 @@ pub(super) fn pooled_prelu<S: Simd, const N: usize>(s: S, window: [S::V; N], slo
 pub(super) fn accumulate<S: Simd, const P: usize, const C: usize>(
     s: S,
     sums: &mut [[S::V; C]; P],
-    values: [S::V; P],
-    weights: &[f32; C],
+    values: &[Lanes],
+    weights: &[f32],
 ) {
+    let mut loaded = [s.splat(0.0); P];
+    for p in 0..P {
+        loaded[p] = s.load(&values[p]);
+    }
     for c in 0..C {
         let weight = s.splat(weights[c]);
         for p in 0..P {
-            sums[p][c] = s.mul_add(values[p], weight, sums[p][c]);
+            sums[p][c] = s.settle(s.mul_add(loaded[p], weight, sums[p][c]));
         }
     }
 }

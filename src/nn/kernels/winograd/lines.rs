@@ -1,6 +1,6 @@
-//! The kernel, input and output transforms of Winograd's F(4x4, 3x3) and F(3x3, 3x3).
+//! The one-dimensional transforms of Winograd's F(4x4, 3x3) and F(3x3, 3x3).
 
-use super::{Lanes, Simd};
+use crate::nn::Simd;
 
 /// The side of the larger input tile.
 pub(super) const SPAN: usize = 6;
@@ -20,11 +20,6 @@ pub(super) const KERNEL_TRANSFORM_3: [[f32; 3]; 5] = [
     [1.0 / 6.0, 1.0 / 3.0, 2.0 / 3.0],
     [0.0, 0.0, 1.0],
 ];
-
-#[inline(always)]
-pub(super) fn column<S: Simd>(rows: &[[S::V; SPAN]; SPAN], x: usize) -> [S::V; SPAN] {
-    [rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]]
-}
 
 /// The one-dimensional input transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
@@ -56,7 +51,7 @@ pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::
 
 /// The one-dimensional output transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
-fn output_line<S: Simd, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
+pub(super) fn output_line<S: Simd, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
     let (two, four) = (s.splat(2.0), s.splat(4.0));
     let (sum, difference) = (s.add(m[1], m[2]), s.sub(m[1], m[2]));
     if M == 3 {
@@ -70,32 +65,4 @@ fn output_line<S: Simd, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
         s.mul_add(four, outer_sum, sum),
         s.mul_add(s.splat(8.0), outer_difference, s.add(difference, m[5])),
     ]
-}
-
-#[inline(always)]
-pub(super) fn transform_output<S: Simd, const M: usize>(
-    s: S,
-    products: &[Lanes; SPAN * SPAN + 2],
-    bias: f32,
-) -> [[S::V; 4]; 4] {
-    let mut half = [[s.splat(0.0); SPAN]; 4];
-    for x in 0..M + 2 {
-        let mut line = [s.splat(0.0); SPAN];
-        for y in 0..M + 2 {
-            line[y] = s.load(&products[y * (M + 2) + x]);
-        }
-        if x == 1 {
-            // Position (1, 1) reaches every output with weight 1.
-            line[1] = s.add(line[1], s.splat(bias));
-        }
-        let line = output_line::<S, M>(s, line);
-        for y in 0..M {
-            half[y][x] = line[y];
-        }
-    }
-    let mut tile = [[s.splat(0.0); 4]; 4];
-    for y in 0..M {
-        tile[y] = output_line::<S, M>(s, half[y]);
-    }
-    tile
 }
