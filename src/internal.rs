@@ -1,6 +1,7 @@
 //! Hooks for this repository's binary, Python package, benchmarks and fuzzers.
 //! They are not part of the public interface, and change without notice.
 
+use std::io::{BufRead, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -78,8 +79,11 @@ pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Durati
 
 /// Gives bytes to every model parser, runs what they accept, and returns how many did.
 pub fn parse_as_model(bytes: &[u8]) -> usize {
-    let parsed =
-        Stage::ALL.iter().flat_map(|&stage| crate::model::PARSERS.map(|parse| parse(stage, bytes)));
+    let parsed = Stage::ALL.iter().flat_map(|&stage| {
+        crate::model::PARSERS.map(|parse| {
+            parse(stage, &mut (&mut &bytes[..] as &mut dyn BufRead).take(bytes.len() as u64))
+        })
+    });
     let (mut buffer, mut workspace, mut accepted) = (Vec::new(), Workspace::default(), 0);
     for (network, _) in parsed.flatten() {
         let side = network.stage.input_size();

@@ -1,54 +1,77 @@
 //! The authors' `.caffemodel` files.
 
-use prost::Message;
+use std::io::{self, Read};
 
+use super::wire::{Section, append_floats, each_field, varint};
 use crate::Result;
 use crate::array::Array;
 use crate::nn::{Head, Layer, Network, Stage};
 
-#[derive(Message)]
-struct Net {
-    #[prost(message, repeated, tag = "100")]
-    layers: Vec<NamedBlobs>,
-}
+const NET_LAYER: u64 = 100;
+const LAYER_NAME: u64 = 1;
+const LAYER_BLOB: u64 = 7;
+const BLOB_DATA: u64 = 5;
+const BLOB_SHAPE: u64 = 7;
+const SHAPE_DIMS: u64 = 1;
 
-#[derive(Message)]
-struct NamedBlobs {
-    #[prost(string, tag = "1")]
-    name: String,
-    #[prost(message, repeated, tag = "7")]
-    blobs: Vec<Blob>,
-}
+/// Each layer's name and blobs.
+struct Net(Vec<(Vec<u8>, Vec<Blob>)>);
 
-#[derive(Message)]
+#[derive(Default)]
 struct Blob {
-    #[prost(float, repeated, tag = "5")]
     data: Vec<f32>,
-    #[prost(message, optional, tag = "7")]
-    shape: Option<Shape>,
-}
-
-#[derive(Message)]
-struct Shape {
-    #[prost(int64, repeated, tag = "1")]
     dims: Vec<i64>,
 }
 
+impl Blob {
+    fn read(message: &mut Section) -> io::Result<Self> {
+        let mut blob = Self::default();
+        each_field(message, |number, field| match number {
+            BLOB_DATA => append_floats(field, &mut blob.data),
+            BLOB_SHAPE => each_field(field, |number, dims| {
+                while number == SHAPE_DIMS && dims.limit() > 0 {
+                    blob.dims.push(varint(dims)? as i64);
+                }
+                Ok(())
+            }),
+            _ => Ok(()),
+        })?;
+        Ok(blob)
+    }
+}
+
 impl Net {
-    fn blob(&self, name: &str, index: usize) -> Result<Array<f32>> {
-        let layer = self.layers.iter().find(|layer| layer.name.eq_ignore_ascii_case(name));
-        let blob = layer.and_then(|layer| layer.blobs.get(index)).ok_or_else(|| {
+    fn read(file: &mut Section) -> io::Result<Self> {
+        let mut layers = Vec::new();
+        each_field(file, |number, layer| {
+            if number == NET_LAYER {
+                let (mut name, mut blobs) = (Vec::new(), Vec::new());
+                each_field(layer, |number, field| match number {
+                    LAYER_NAME => field.read_to_end(&mut name).map(drop),
+                    LAYER_BLOB => Blob::read(field).map(|blob| blobs.push(blob)),
+                    _ => Ok(()),
+                })?;
+                layers.push((name, blobs));
+            }
+            Ok(())
+        })?;
+        Ok(Self(layers))
+    }
+
+    fn take(&mut self, name: &str, index: usize) -> Result<Array<f32>> {
+        let layer = self.0.iter_mut().find(|layer| layer.0.eq_ignore_ascii_case(name.as_bytes()));
+        let blob = layer.and_then(|(_, blobs)| blobs.get_mut(index)).ok_or_else(|| {
             error!(
                 InvalidModel,
                 "layer {name} is missing: the file is cut off, or is another network"
             )
         })?;
-        super::tensor(name, blob.shape.as_ref().map_or(&[], |shape| &shape.dims), blob.data.clone())
+        super::tensor(name, &blob.dims, std::mem::take(&mut blob.data))
     }
 }
 
-pub(super) fn parse(stage: Stage, bytes: &[u8]) -> Result<(Network, Option<f32>)> {
-    let net = Net::decode(bytes).map_err(|cause| {
+pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<f32>)> {
+    let mut net = Net::read(file).map_err(|cause| {
         error!(InvalidModel, "it is cut off, or is not a Caffe model ({cause})")
     })?;
     // The pools are in a separate text file of Caffe's, and the same in every MTCNN.
@@ -60,24 +83,37 @@ pub(super) fn parse(stage: Stage, bytes: &[u8]) -> Result<(Network, Option<f32>)
     let mut layers = Vec::new();
     for (number, &pool) in (1..).zip(pools) {
         let name = format!("conv{number}");
-        let (weights, bias) = (upright(net.blob(&name, 0)?)?, net.blob(&name, 1)?.into_vec());
-        let slopes = net.blob(&format!("prelu{number}"), 0)?.into_vec();
+        let (weights, bias) = (upright(net.take(&name, 0)?)?, net.take(&name, 1)?.into_vec());
+        let slopes = net.take(&format!("prelu{number}"), 0)?.into_vec();
         layers.push(Layer { weights, bias, slopes, pool });
     }
     let heads = (1..=stage.head_widths().len()).map(|number| {
         let name = format!("conv{}-{number}", pools.len() + 1);
-        Ok(Head { weights: net.blob(&name, 0)?, bias: net.blob(&name, 1)?.into_vec() })
+        Ok(Head { weights: net.take(&name, 0)?, bias: net.take(&name, 1)?.into_vec() })
     });
     Ok((Network::new(stage, layers, heads.collect::<Result<_>>()?)?, None))
 }
 
 /// The networks were trained on transposed images, so each kernel's two axes are swapped.
 fn upright(weights: Array<f32>) -> Result<Array<f32>> {
-    let kernels = match *weights.shape() {
-        [outputs, inputs] if inputs % 9 == 0 => weights.reshape(&[outputs, inputs / 9, 3, 3]),
-        [_, _, _, _] => Ok(weights),
+    let (shape, side) = match *weights.shape() {
+        [outputs, inputs] if inputs % 9 == 0 => ([outputs, inputs / 9, 3, 3], 3),
+        [outputs, inputs, side, width] if side > 0 && width == side => ([outputs, inputs, side, side], side),
+        // The network's check refuses these.
         _ => return Ok(weights),
     };
-    let swapped = kernels.and_then(|kernels| kernels.permute(&[0, 1, 3, 2]));
-    Ok(swapped.map_err(|cause| error!(InvalidModel, "{cause}"))?.to_owned())
+    let mut values = weights.into_vec();
+    match side {
+        // A constant side unrolls the loops, for nearly all the weights.
+        3 => transpose_each(&mut values, 3),
+        _ => transpose_each(&mut values, side),
+    }
+    Ok(Array::from_vec(&shape, values)?)
+}
+
+#[inline(always)]
+fn transpose_each(kernels: &mut [f32], side: usize) {
+    for kernel in kernels.chunks_exact_mut(side.saturating_mul(side)) {
+        (0..side).for_each(|y| (0..y).for_each(|x| kernel.swap(y * side + x, x * side + y)));
+    }
 }

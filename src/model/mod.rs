@@ -6,11 +6,14 @@ mod onnx_read;
 mod onnx_write;
 #[cfg(feature = "tract")]
 pub(crate) mod tract;
+mod wire;
 
 use std::fmt;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
+
+use prost::bytes::Bytes;
 
 use crate::array::Array;
 use crate::error::InFile;
@@ -36,7 +39,7 @@ pub struct Model {
 impl Model {
     /// The weights inside this library.
     pub fn built_in() -> Self {
-        Self::from_onnx(BUILT_IN).expect("the built-in files are valid, as the tests show")
+        Self::parse_onnx(BUILT_IN.map(Bytes::from_static)).expect("the built-in files are valid, as the tests show")
     }
 
     /// Loads `pnet.onnx`, `rnet.onnx` and `onet.onnx` from a folder, or else the authors'
@@ -46,9 +49,9 @@ impl Model {
         let holds =
             |name: fn(Stage) -> String| Stage::ALL.iter().any(|&s| folder.join(name(s)).exists());
         let (name, parse): (fn(Stage) -> String, Parser) = if holds(onnx_name) {
-            (onnx_name, onnx_read::parse)
+            (onnx_name, onnx_read::read)
         } else if holds(caffe_name) {
-            (caffe_name, caffe::parse)
+            (caffe_name, caffe::read)
         } else {
             let found = if folder.is_dir() { "it holds neither" } else { "it is not a folder" };
             let expected = "pnet.onnx, rnet.onnx and onet.onnx, or det1, det2 and det3.caffemodel";
@@ -57,15 +60,13 @@ impl Model {
         };
         Self::assemble(|stage| {
             let path = folder.join(name(stage));
-            read_file(&path).and_then(|bytes| parse(stage, &bytes)).in_file(&path)
+            read_file(&path, stage, parse).in_file(&path)
         })
     }
 
     /// Loads the contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`.
     pub fn from_onnx(files: [&[u8]; 3]) -> Result<Self> {
-        Self::assemble(|stage| {
-            onnx_read::parse(stage, files[stage as usize]).in_file(onnx_name(stage).as_ref())
-        })
+        Self::parse_onnx(files.map(Bytes::copy_from_slice))
     }
 
     /// The contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`, with the default thresholds.
@@ -110,6 +111,12 @@ impl Model {
         format!("{:08x}", checksum.finalize())
     }
 
+    fn parse_onnx(files: [Bytes; 3]) -> Result<Self> {
+        Self::assemble(|stage| {
+            onnx_read::parse(stage, files[stage as usize].clone()).in_file(onnx_name(stage).as_ref())
+        })
+    }
+
     fn assemble(mut load: impl FnMut(Stage) -> Result<(Network, Option<f32>)>) -> Result<Self> {
         let (mut networks, mut thresholds) = (Vec::new(), CLASSIC_THRESHOLDS);
         for (stage, threshold) in Stage::ALL.into_iter().zip(&mut thresholds) {
@@ -128,10 +135,10 @@ impl fmt::Debug for Model {
 }
 
 /// Reads one file into its network and, if it has one, its threshold.
-type Parser = fn(Stage, &[u8]) -> Result<(Network, Option<f32>)>;
+type Parser = fn(Stage, &mut wire::Section) -> Result<(Network, Option<f32>)>;
 
 /// Every parser, for fuzzing.
-pub(crate) const PARSERS: [Parser; 2] = [onnx_read::parse, caffe::parse];
+pub(crate) const PARSERS: [Parser; 2] = [onnx_read::read, caffe::read];
 
 pub(crate) fn onnx_name(stage: Stage) -> String {
     format!("{}.onnx", stage.name())
@@ -141,18 +148,16 @@ fn caffe_name(stage: Stage) -> String {
     format!("det{}.caffemodel", stage as usize + 1)
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>> {
+fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<(Network, Option<f32>)> {
     ensure!(path.exists(), InvalidModel, "this file of the model is missing");
-    let mut file = files::open_regular(path)?;
-    ensure!(
-        file.metadata()?.len() <= LARGEST_FILE,
-        InvalidModel,
-        "it is over {} MiB",
-        LARGEST_FILE >> 20
-    );
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let file = files::open_regular(path)?;
+    let len = file.metadata()?.len();
+    ensure!(len <= LARGEST_FILE, InvalidModel, "it is over {} MiB", LARGEST_FILE >> 20);
+    parse(stage, &mut (&mut BufReader::new(file) as &mut dyn BufRead).take(len))
+}
+
+fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
 }
 
 fn tensor(name: &str, dims: &[i64], values: Vec<f32>) -> Result<Array<f32>> {

@@ -1,6 +1,7 @@
 //! The part of ONNX's protobuf schema that these networks need.
 
 use prost::Message;
+use prost::bytes::Bytes;
 
 pub(super) const FLOAT_TENSOR: i32 = 1;
 pub(super) const INT_ATTRIBUTE: i32 = 2;
@@ -89,8 +90,8 @@ pub(super) struct Tensor {
     pub floats: Vec<f32>,
     #[prost(string, tag = "8")]
     pub name: String,
-    #[prost(bytes, tag = "9")]
-    pub raw: Vec<u8>,
+    #[prost(bytes = "bytes", tag = "9")]
+    pub raw: Bytes,
 }
 
 #[derive(Message)]

@@ -1,16 +1,26 @@
 //! Recognises an MTCNN network in an ONNX graph. Anything that would change the result and that
 //! the engine does not do is refused, never ignored.
 
+use std::io::Read;
+
 use prost::Message;
+use prost::bytes::Bytes;
 
 use super::onnx_proto::{self as proto, Attribute, Graph, Node};
+use super::wire::Section;
 use crate::Result;
 use crate::array::Array;
 use crate::nn::{Head, Layer, Network, Stage};
 
 const MOST_NODES: usize = 256;
 
-pub(super) fn parse(stage: Stage, bytes: &[u8]) -> Result<(Network, Option<f32>)> {
+pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<f32>)> {
+    let mut bytes = Vec::with_capacity(file.limit() as usize);
+    file.read_to_end(&mut bytes)?;
+    parse(stage, bytes.into())
+}
+
+pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<(Network, Option<f32>)> {
     let model = proto::Model::decode(bytes)
         .map_err(|cause| error!(InvalidModel, "it is cut off, or is not an ONNX file ({cause})"))?;
     let graph = model.graph.as_ref().filter(|_| !model.operator_sets.is_empty());
@@ -128,7 +138,7 @@ fn weights(graph: &Graph, node: &Node, input: usize) -> Result<Array<f32>> {
         "{:?} is not float32",
         tensor.name
     );
-    let raw = tensor.raw.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+    let raw = super::floats(&tensor.raw);
     super::tensor(&tensor.name, &tensor.dims, raw.chain(tensor.floats.iter().copied()).collect())
 }
 

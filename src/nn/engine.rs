@@ -1,8 +1,8 @@
 //! The native engine. All layers advance together, a few rows at a time, so what passes between
 //! them stays in the core's cache.
 
-use super::kernels::{Band, Block, Heads, Isa, Lanes, Ring};
-use super::step::{Pace, Step};
+use super::kernels::{Band, Heads, Isa, Lanes, Ring};
+use super::step::{Pace, Scratch, Step};
 use super::{Network, Runner, Stage};
 use crate::Result;
 use crate::array::{ArrayView, ArrayViewMut, Order};
@@ -17,7 +17,7 @@ pub(crate) struct Workspace {
     /// Every step's output, end to end.
     rings: Vec<Lanes>,
     progress: Vec<Progress>,
-    blocks: Vec<Block>,
+    scratch: Scratch,
     pub output: Vec<Lanes>,
 }
 
@@ -139,7 +139,7 @@ impl Engine {
                 None => input,
             };
             let band = Band { input, from, output, to, top: call * pace.made };
-            step.run(self.isa, band, &mut workspace.blocks);
+            step.run(self.isa, band, &mut workspace.scratch);
             workspace.progress[index].calls += 1;
             observe(index);
         }

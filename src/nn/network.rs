@@ -1,5 +1,7 @@
 //! A network's weights, as files hold them, and the shapes that the cascade can run.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::array::Array;
 
@@ -82,22 +84,25 @@ pub(crate) struct Head {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Network {
     pub stage: Stage,
-    pub layers: Vec<Layer>,
+    /// Shared with the engines that read them in place.
+    pub layers: Vec<Arc<Layer>>,
     /// In the order of [`Stage::head_widths`].
     pub heads: Vec<Head>,
 }
 
 impl Network {
     /// Checks everything that the engines rely on. Flat dense weights are given their kernel.
-    pub fn new(stage: Stage, mut layers: Vec<Layer>, mut heads: Vec<Head>) -> Result<Self> {
+    pub fn new(stage: Stage, layers: Vec<Layer>, mut heads: Vec<Head>) -> Result<Self> {
         let (name, size) = (stage.name(), stage.input_size());
         ensure!(layers.len() <= MOST_LAYERS, InvalidModel, "it has over {MOST_LAYERS} layers");
         let (mut side, mut channels) = (size, 3);
-        for (number, layer) in (1..).zip(&mut layers) {
+        let mut checked = Vec::new();
+        for (number, mut layer) in (1..).zip(layers) {
             if let [outputs, inputs] = *layer.weights.shape()
                 && inputs == channels * side * side
             {
-                layer.weights = layer.weights.clone().reshape(&[outputs, channels, side, side])?;
+                let shape = [outputs, channels, side, side];
+                layer.weights = Array::from_vec(&shape, layer.weights.into_vec())?;
             }
             let shape = layer.weights.shape();
             let fits = matches!(*shape, [1..=MOST_CHANNELS, inputs, height, width]
@@ -122,8 +127,9 @@ impl Network {
                 InvalidModel,
                 "layer {number}'s pool does not fit"
             );
-            check_finite([&layer.weights.to_vec(), &layer.bias, &layer.slopes])?;
+            check_finite([layer.flat_weights(), &layer.bias, &layer.slopes])?;
             side = layer.output_side(side);
+            checked.push(Arc::new(layer));
         }
         ensure!(
             side == 1,
@@ -131,9 +137,9 @@ impl Network {
             "a {name} must reduce {size}x{size} to 1x1, not {side}x{side}"
         );
         if stage == Stage::Propose {
-            let first = layers[0].kernel() == 3 && layers[0].pool == Some(2);
+            let first = checked[0].kernel() == 3 && checked[0].pool == Some(2);
             ensure!(
-                first && layers[1..].iter().all(|layer| layer.pool.is_none()),
+                first && checked[1..].iter().all(|layer| layer.pool.is_none()),
                 InvalidModel,
                 "a pnet must start with a 3x3 layer and a 2x2 pool, and have no other pool"
             );
@@ -156,7 +162,7 @@ impl Network {
             head.weights = head.weights.to_owned().reshape(&wanted[..2])?;
             check_finite([&head.weights.to_vec(), &head.bias])?;
         }
-        Ok(Self { stage, layers, heads })
+        Ok(Self { stage, layers: checked, heads })
     }
 
     /// What direct convolution needs for one input of this size.
@@ -176,7 +182,7 @@ impl Network {
     }
 }
 
-fn check_finite<const N: usize>(parts: [&Vec<f32>; N]) -> Result<()> {
+fn check_finite<const N: usize>(parts: [&[f32]; N]) -> Result<()> {
     let finite = parts.iter().all(|part| part.iter().fold(true, |all, v| all & v.is_finite()));
     ensure!(finite, InvalidModel, "some weights are NaN or infinite");
     Ok(())

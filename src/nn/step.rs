@@ -1,13 +1,22 @@
 //! A layer as one or two kernels, and the rows that each reads and makes in one call.
 
+use std::sync::Arc;
+
 use super::Layer;
-use super::kernels::{Band, Block, Direct, Isa, Pool, Ring, Winograd};
+use super::kernels::{Band, Block, Direct, Isa, Lanes, Pool, Ring, Winograd};
 use super::network::pooled;
 
 pub(super) enum Step {
     Winograd(Winograd),
     Direct(Direct),
     Pool(Pool),
+}
+
+/// What the kernels need during a call.
+#[derive(Default)]
+pub(super) struct Scratch {
+    blocks: Vec<Block>,
+    patch: Vec<Lanes>,
 }
 
 /// One call makes `made` rows from `read` rows. The next one reads `advance` rows further on.
@@ -20,14 +29,13 @@ pub(super) struct Pace {
 
 impl Step {
     /// `side` is the convolution's output side, where that is fixed.
-    pub fn plan(layer: &Layer, side: Option<usize>) -> impl Iterator<Item = Self> {
-        let with_prelu = layer.pool.is_none();
+    pub fn plan(layer: &Arc<Layer>, side: Option<usize>) -> impl Iterator<Item = Self> {
         let convolution = if layer.kernel() == 3 && side.is_none_or(|side| side > 2) {
             let products = |tile: usize| side.map(|side| side.div_ceil(tile) * (tile + 2));
             let tile = if products(3) < products(4) { 3 } else { 4 };
-            Self::Winograd(Winograd::pack(layer, tile, with_prelu))
+            Self::Winograd(Winograd::pack(layer, tile))
         } else {
-            Self::Direct(Direct::pack(layer, side == Some(1), with_prelu))
+            Self::Direct(Direct::new(layer))
         };
         let pool = layer.pool.map(|window| Self::Pool(Pool::new(window, &layer.slopes)));
         [convolution].into_iter().chain(pool)
@@ -45,7 +53,7 @@ impl Step {
     pub fn pace(&self) -> Pace {
         let (made, read, advance) = match self {
             Self::Winograd(layer) => (layer.tile(), layer.tile() + 2, layer.tile()),
-            Self::Direct(layer) => (1, layer.kernel(), 1),
+            Self::Direct(direct) => (1, direct.layer().kernel(), 1),
             Self::Pool(pool) => (1, pool.window(), 2),
         };
         Pace { made, read, advance }
@@ -58,7 +66,7 @@ impl Step {
         let convolved = || sides.map(|side| side + made - read);
         let ([height, width], channels) = match self {
             Self::Winograd(layer) => (convolved(), layer.outputs()),
-            Self::Direct(layer) => (convolved(), layer.outputs()),
+            Self::Direct(direct) => (convolved(), direct.layer().outputs()),
             Self::Pool(_) => (sides.map(|side| pooled(side, read)), input.channels),
         };
         let held = |top: usize| (top + reader.read).next_multiple_of(made) - top;
@@ -72,10 +80,10 @@ impl Step {
         kernel * kernel * input.channels * output.channels * output.height * output.width
     }
 
-    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Vec<Block>) {
+    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Scratch) {
         match self {
-            Self::Winograd(layer) => layer.run(isa, band, scratch),
-            Self::Direct(layer) => layer.run(isa, band),
+            Self::Winograd(layer) => layer.run(isa, band, &mut scratch.blocks),
+            Self::Direct(direct) => direct.run(isa, band, &mut scratch.patch),
             Self::Pool(pool) => pool.run(isa, band),
         }
     }

@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use super::kernels::{Band, Direct, Pool, Ring, Winograd};
 use super::reference::{self, Plane, Random};
-use super::step::Step;
+use super::step::{Scratch, Step};
 use super::*;
 use crate::array::Array;
 
@@ -39,20 +41,20 @@ fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<La
     let to = Ring { capacity: ring.height.next_multiple_of(made), stride: ring.stride + 1, ..ring };
     let mut output = vec![NAN; to.len()];
     for top in (0..to.height).step_by(made) {
-        step.run(isa, Band { input: &input, from, output: &mut output, to, top }, &mut Vec::new());
+        step.run(isa, Band { input: &input, from, output: &mut output, to, top }, &mut Scratch::default());
     }
     (output, to)
 }
 
 /// Checks a kernel on many sizes and widths, with every instruction set that this CPU has.
-fn check(kernel: usize, pool: Option<usize>, pack: impl Fn(&Layer) -> Step) {
+fn check(kernel: usize, pool: Option<usize>, pack: impl Fn(&Arc<Layer>) -> Step) {
     let mut random = Random::new(7);
     let least = kernel + pool.unwrap_or(1) - 1;
     for (height, width) in
         (least..=13).flat_map(|h| (least..=13).map(move |w| (h, w))).chain([(24, 24), (least, 47)])
     {
         let (inputs, outputs) = (1 + random.below(9), 1 + random.below(18));
-        let (layer, shape) = (random.layer(inputs, outputs, kernel, pool), [height, inputs, width]);
+        let (layer, shape) = (Arc::new(random.layer(inputs, outputs, kernel, pool)), [height, inputs, width]);
         let input = tensor(&mut random, shape);
         let expected: Vec<Plane> =
             (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
@@ -73,21 +75,21 @@ fn check(kernel: usize, pool: Option<usize>, pack: impl Fn(&Layer) -> Step) {
 #[test]
 fn winograd_matches_the_reference() {
     for tile in [3, 4] {
-        check(3, None, |layer| Step::Winograd(Winograd::pack(layer, tile, true)));
+        check(3, None, |layer| Step::Winograd(Winograd::pack(layer, tile)));
     }
 }
 
 #[test]
 fn direct_convolution_matches_the_reference() {
-    for (kernel, dense) in [(1, false), (2, false), (3, false), (3, true)] {
-        check(kernel, None, |layer| Step::Direct(Direct::pack(layer, dense, true)));
+    for (kernel, pool) in [(1, None), (2, None), (3, None), (2, Some(2))] {
+        check(kernel, pool, |layer| Step::Direct(Direct::new(layer)));
     }
 }
 
 #[test]
 fn pooling_before_prelu_matches_the_reference_with_negative_slopes() {
     for window in [2, 3] {
-        check(3, Some(window), |layer| Step::Winograd(Winograd::pack(layer, 4, false)));
+        check(3, Some(window), |layer| Step::Winograd(Winograd::pack(layer, 4)));
     }
 }
 

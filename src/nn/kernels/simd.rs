@@ -56,16 +56,18 @@ pub(super) fn accumulate<S: Simd, const P: usize, const C: usize>(
     s: S,
     sums: &mut [[S::V; C]; P],
     values: &[Lanes],
-    weights: &[f32],
+    weights: &[&f32],
 ) {
     let mut loaded = [s.splat(0.0); P];
     for p in 0..P {
         loaded[p] = s.load(&values[p]);
     }
     for c in 0..C {
-        let weight = s.splat(weights[c]);
+        let weight = s.splat(*weights[c]);
         for p in 0..P {
-            sums[p][c] = s.settle(s.mul_add(loaded[p], weight, sums[p][c]));
+            let sum = s.mul_add(loaded[p], weight, sums[p][c]);
+            // Only the largest block has no register to spare.
+            sums[p][c] = if P * C >= 12 { s.settle(sum) } else { sum };
         }
     }
 }

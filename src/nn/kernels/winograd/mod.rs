@@ -16,6 +16,8 @@ use crate::nn::Layer;
 /// One product sums three tiles by four channels, which with its operands fills 16 registers.
 const TILES: usize = 3;
 const PANEL: usize = 4;
+/// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
+const RESERVED_BLOCKS: usize = 32;
 
 /// Some channels of some adjacent tiles, transformed: `[position in the tile][channel][tile]`.
 /// Its fixed shape makes every offset in the kernels a constant.
@@ -34,7 +36,8 @@ pub(crate) struct Winograd {
 }
 
 impl Winograd {
-    pub fn pack(layer: &Layer, tile: usize, with_prelu: bool) -> Self {
+    /// PReLU is applied unless the layer has a pool, which then does it.
+    pub fn pack(layer: &Layer, tile: usize) -> Self {
         let transform: &[_] = if tile == 4 { &KERNEL_TRANSFORM_4 } else { &KERNEL_TRANSFORM_3 };
         let (inputs, span) = (layer.inputs(), tile + 2);
         let mut weights =
@@ -55,7 +58,7 @@ impl Winograd {
                 }
             }
         }
-        let slopes = with_prelu.then(|| layer.slopes.clone());
+        let slopes = layer.pool.is_none().then(|| layer.slopes.clone());
         Self { tile, inputs, weights, bias: layer.bias.clone(), slopes }
     }
 
@@ -71,6 +74,7 @@ impl Winograd {
     pub fn run(&self, isa: Isa, band: Band, scratch: &mut Vec<Block>) {
         let needed = 1 + self.inputs.div_ceil(PANEL);
         if scratch.len() < needed {
+            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
             scratch.resize(needed, Block([[[Lanes::ZERO; TILES]; PANEL]; SPAN * SPAN]));
         }
         match self.tile {

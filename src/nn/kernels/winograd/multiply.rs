@@ -58,7 +58,7 @@ impl<const T: usize, const C: usize> Product<'_, T, C> {
                 for block in 0..blocks {
                     let values = &values.get_unchecked(block).0[position];
                     for i in 0..PANEL {
-                        accumulate(s, &mut sums, &values[i], &*weights);
+                        accumulate(s, &mut sums, &values[i], &(*weights).each_ref());
                         weights = weights.add(1);
                     }
                 }
@@ -67,7 +67,7 @@ impl<const T: usize, const C: usize> Product<'_, T, C> {
                         s,
                         &mut sums,
                         &values.get_unchecked(blocks).0[position][i],
-                        &*weights,
+                        &(*weights).each_ref(),
                     );
                     weights = weights.add(1);
                 }
