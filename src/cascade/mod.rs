@@ -14,6 +14,8 @@ mod timings;
 mod turns;
 
 use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use suppress::{Overlap, suppress};
 
@@ -31,6 +33,7 @@ pub(crate) struct Cascade {
     runners: Vec<Box<dyn Runner>>,
     /// Each stage's threshold, as a logit.
     floors: [f32; 3],
+    prepared: AtomicBool,
 }
 
 #[derive(Default)]
@@ -47,7 +50,21 @@ thread_local! {
 
 impl Cascade {
     pub fn new(runners: Vec<Box<dyn Runner>>, thresholds: [f32; 3]) -> Self {
-        Self { runners, floors: thresholds.map(|p| (p / (1.0 - p)).ln()) }
+        let floors = thresholds.map(|p| (p / (1.0 - p)).ln());
+        Self { runners, floors, prepared: AtomicBool::new(false) }
+    }
+
+    pub fn prepare(&self) {
+        self.prepared.store(true, Ordering::Relaxed);
+        self.runners.iter().for_each(|runner| runner.prepare());
+    }
+
+    /// Leaves [`prepare`](Self::prepare) to a spare thread of the current pool, the first time.
+    pub fn prepare_in_background(self: &Arc<Self>) {
+        if !self.prepared.swap(true, Ordering::Relaxed) {
+            let cascade = self.clone();
+            rayon::spawn(move || cascade.prepare());
+        }
     }
 
     /// The faces in the sampler's own coordinates, best first.

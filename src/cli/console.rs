@@ -95,7 +95,10 @@ impl Batch<'_> {
         watch_for_trouble();
         let (start, bar, limit) =
             (Instant::now(), progress_bar(inputs.len()), detector.options.max_pixels);
-        let jobs = inputs.into_iter().map(|input| (input.pixels(limit), input));
+        // Sizes only decide how many photos run at once.
+        let is_alone = inputs.len() == 1;
+        let jobs =
+            inputs.into_iter().map(|input| (if is_alone { 0 } else { input.pixels(limit) }, input));
         let mut written = Ok(());
         for (input, outcome) in Ordered::new(detector.pool.clone(), jobs, work) {
             let outcome = outcome.and_then(|(result, timings)| {

@@ -90,12 +90,21 @@ impl Guard {
             || path.canonicalize().is_ok_and(|real| self.inputs.contains(&real))
     }
 
-    /// Whether a resumed run finds this output already made, and for no other input.
-    pub fn claim_finished(&mut self, path: &Path) -> bool {
-        self.existing == Existing::Resume
-            && path.is_file()
-            && !self.is_input(path)
-            && self.claimed.insert(path.to_owned())
+    /// Drops the photos whose output a resumed run finds already made, and for no other input.
+    /// Returns how many there were.
+    pub fn drop_finished(
+        &mut self,
+        inputs: &mut Inputs,
+        output_of: impl Fn(&Path) -> PathBuf,
+    ) -> usize {
+        let before = inputs.photos.len();
+        if self.existing == Existing::Resume {
+            inputs.photos.retain(|input| {
+                let path = output_of(&input.path);
+                !(path.is_file() && !self.is_input(&path) && self.claimed.insert(path))
+            });
+        }
+        before - inputs.photos.len()
     }
 
     /// Checks all of one photo's files before it writes any. The first is written last, so that

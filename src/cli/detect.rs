@@ -8,11 +8,11 @@ use super::args::{DetectArgs, ReportFormat};
 use super::console::{Batch, Tally};
 use super::destination::{Guard, Mirror};
 use super::inputs::{Inputs, is_stdin, named_paths};
+use crate::Result;
 use crate::error::InFile;
 use crate::report::Success;
 use crate::report::formats::{Stream, Writer, yolo_labels};
 use crate::report::resume::{self, Existing};
-use crate::{Detector, Result};
 
 pub(super) fn run(args: DetectArgs) -> Result<Status> {
     let (existing, output) =
@@ -40,9 +40,7 @@ pub(super) fn run(args: DetectArgs) -> Result<Status> {
         Some(folder) if is_yolo => {
             let (mirror, mut guard) = (Mirror::new(&named, folder)?, guard(&inputs));
             let label_path = move |photo: &Path| mirror.place(photo).with_extension("txt");
-            let before = inputs.photos.len();
-            inputs.photos.retain(|input| !guard.claim_finished(&label_path(&input.path)));
-            tally.done_before = before - inputs.photos.len();
+            tally.done_before = guard.drop_finished(&mut inputs, &label_path);
             labels = Some((label_path, guard));
             Box::new(io::stdout())
         }
@@ -54,7 +52,7 @@ pub(super) fn run(args: DetectArgs) -> Result<Status> {
                 "{}: it is an input, and those are never written over",
                 path.display()
             );
-            let settings = can_resume.then(|| resume::settings_of(&detector));
+            let settings = can_resume.then(|| resume::settings_of(detector));
             let (file, mut finished) = resume::open(path, existing, settings).in_file(path)?;
             inputs.photos.retain(|input| {
                 let failed = finished.take(&input.path);
@@ -74,17 +72,16 @@ pub(super) fn run(args: DetectArgs) -> Result<Status> {
     };
     let (writer, show_timings) = (Writer::start(format, stream), args.batch.timings);
     let batch = Batch {
-        detector: &detector,
+        detector,
         inputs: inputs.photos,
         tally,
         writer,
         show_timings,
         list_faceless: false,
     };
-    let worker: Detector = detector.clone();
     Ok(batch.run(
         move |input| {
-            let detection = worker.detect_encoded(input.open(worker.options.max_pixels))?;
+            let detection = detector.detect_encoded(input.open(detector.options.max_pixels))?;
             let timings = detection.timings;
             Ok((Success::from(detection), timings))
         },

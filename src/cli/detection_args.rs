@@ -84,7 +84,8 @@ const ANONYMIZE_MIN_FACE: u32 = 15;
 
 impl DetectionArgs {
     /// `eager` makes the defaults lean towards finding more faces.
-    pub fn detector(&self, eager: bool) -> Result<Detector> {
+    /// The detector is never freed: the process's end does that faster.
+    pub fn detector(&self, eager: bool) -> Result<&'static Detector> {
         let model = self.model.load()?;
         let (min_face, thresholds) = match eager {
             true => (ANONYMIZE_MIN_FACE.into(), AnonymizeOptions::thresholds_for(&model)),
@@ -105,7 +106,9 @@ impl DetectionArgs {
                     std::thread::available_parallelism().map_or(1, NonZero::get)
                 }))
                 .max_pixels(self.max_pixels);
-        self.max_face.into_iter().fold(builder, |builder, size| builder.max_face(size)).build()
+        let builder =
+            self.max_face.into_iter().fold(builder, |builder, size| builder.max_face(size));
+        Ok(Box::leak(Box::new(builder.build()?)))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::Status;
 use super::args::{AnonymizeArgs, CropArgs, ImageArgs};
@@ -56,7 +55,7 @@ type Files = Vec<(PathBuf, Vec<u8>)>;
 struct Worker {
     job: Job,
     target: Target,
-    detector: Detector,
+    detector: &'static Detector,
     faces: Option<FacesFile>,
 }
 
@@ -75,16 +74,15 @@ pub(super) fn run(args: &ImageArgs, job: Job) -> Result<Status> {
     let mut inputs = Inputs::find(&named, Some(&args.output));
     let mut guard =
         Guard::new(args.batch.existing(), &inputs, args.faces.iter().chain(&args.batch.files_from));
-    let worker = Arc::new(Worker { job, target, detector: detector.clone(), faces });
+    let worker = Worker { job, target, detector, faces };
 
     let (mut tally, mut seen) = (Tally::new(inputs.skipped), HashSet::new());
     inputs.photos.retain(|input| seen.insert(input.path.clone()));
-    inputs.photos.retain(|input| !guard.claim_finished(&worker.output_path(&input.path, 1)));
-    tally.done_before = seen.len() - inputs.photos.len();
+    tally.done_before = guard.drop_finished(&mut inputs, |photo| worker.output_path(photo, 1));
     let (writer, show_timings) =
         (Writer::start(Stream::JsonLines, Box::new(io::stdout())), args.batch.timings);
     let batch = Batch {
-        detector: &detector,
+        detector,
         inputs: inputs.photos,
         tally,
         writer,

@@ -104,15 +104,21 @@ impl DetectorBuilder {
         self
     }
 
-    /// Checks the options and packs the weights.
+    /// Checks the options, and starts any threads.
     pub fn build(self) -> Result<Detector> {
         self.options.check()?;
         let (model, isa) = (self.model.unwrap_or_else(Model::built_in), Isa::selected());
         let thresholds = self.options.thresholds.unwrap_or(model.thresholds());
         let runners =
             Stage::ALL.iter().map(|&stage| runner(model.network(stage), self.options.backend, isa));
+        let cascade = Arc::new(Cascade::new(runners.collect::<Result<_>>()?, thresholds));
+        // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
+        // the middle of it would hang the child, so only if threads of its own rule that out.
+        if self.threads.is_none() {
+            cascade.prepare();
+        }
         Ok(Detector {
-            cascade: Arc::new(Cascade::new(runners.collect::<Result<_>>()?, thresholds)),
+            cascade,
             options: Options { thresholds: Some(thresholds), ..self.options },
             pool: self.threads.map(thread_pool).transpose()?,
             model,

@@ -106,6 +106,7 @@ impl Detector {
 
     pub(crate) fn decode_and_detect(&self, encoded: Encoded) -> Result<(Photo, Detection)> {
         self.pyramid(encoded.size())?;
+        self.cascade.prepare_in_background();
         let mut decode = Timings::default().decode;
         let photo = decode.time(|| encoded.decode())?;
         let mut detection = self.detect_photo(&photo)?;

@@ -74,11 +74,11 @@ impl Scaling {
 fn sample_colours(pixels: Pixels) -> Array<u8> {
     let ([width, height], order) = (pixels.size(), pixels.order());
     let (step, colours) = (|side: usize| side.div_ceil(SAMPLED_SIDE).max(1), order.colours());
-    let mut values = Vec::with_capacity(SAMPLED_SIDE * SAMPLED_SIDE * 3);
+    let mut values = Vec::with_capacity(SAMPLED_SIDE * SAMPLED_SIDE);
     for y in (0..height).step_by(step(height)) {
-        for pixel in pixels.row(y).chunks_exact(order.channels()).step_by(step(width)) {
-            values.extend(colours.map(|channel| pixel[channel]));
-        }
+        let sampled = pixels.row(y).chunks(order.channels() * step(width));
+        values
+            .extend(sampled.map(|pixel| [pixel[colours[0]], pixel[colours[1]], pixel[colours[2]]]));
     }
-    values.into()
+    values.into_flattened().into()
 }

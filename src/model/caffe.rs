@@ -98,7 +98,9 @@ pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<
 fn upright(weights: Array<f32>) -> Result<Array<f32>> {
     let (shape, side) = match *weights.shape() {
         [outputs, inputs] if inputs % 9 == 0 => ([outputs, inputs / 9, 3, 3], 3),
-        [outputs, inputs, side, width] if side > 0 && width == side => ([outputs, inputs, side, side], side),
+        [outputs, inputs, side, width] if side > 0 && width == side => {
+            ([outputs, inputs, side, side], side)
+        }
         // The network's check refuses these.
         _ => return Ok(weights),
     };

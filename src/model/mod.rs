@@ -39,7 +39,8 @@ pub struct Model {
 impl Model {
     /// The weights inside this library.
     pub fn built_in() -> Self {
-        Self::parse_onnx(BUILT_IN.map(Bytes::from_static)).expect("the built-in files are valid, as the tests show")
+        Self::parse_onnx(BUILT_IN.map(Bytes::from_static))
+            .expect("the built-in files are valid, as the tests show")
     }
 
     /// Loads `pnet.onnx`, `rnet.onnx` and `onet.onnx` from a folder, or else the authors'
@@ -113,7 +114,8 @@ impl Model {
 
     fn parse_onnx(files: [Bytes; 3]) -> Result<Self> {
         Self::assemble(|stage| {
-            onnx_read::parse(stage, files[stage as usize].clone()).in_file(onnx_name(stage).as_ref())
+            onnx_read::parse(stage, files[stage as usize].clone())
+                .in_file(onnx_name(stage).as_ref())
         })
     }
 

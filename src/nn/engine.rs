@@ -1,6 +1,8 @@
 //! The native engine. All layers advance together, a few rows at a time, so what passes between
 //! them stays in the core's cache.
 
+use std::sync::OnceLock;
+
 use super::kernels::{Band, Heads, Isa, Lanes, Ring};
 use super::step::{Pace, Scratch, Step};
 use super::{Network, Runner, Stage};
@@ -53,25 +55,35 @@ pub(crate) fn view_of(buffer: &[Lanes], shape: [usize; 3]) -> Result<ArrayView<'
 
 pub(crate) struct Engine {
     isa: Isa,
-    steps: Vec<Step>,
+    network: Network,
+    /// Packed at first use, so that a short run can do it beside other work.
+    steps: OnceLock<Vec<Step>>,
     heads: Heads,
 }
 
 impl Engine {
     pub fn new(network: &Network, isa: Isa) -> Self {
-        let (mut steps, mut side) = (Vec::new(), network.stage.input_size());
-        for layer in &network.layers {
-            let known_side = (network.stage != Stage::Propose).then(|| layer.convolved(side));
-            steps.extend(Step::plan(layer, known_side));
-            side = layer.output_side(side);
-        }
-        Self { isa, steps, heads: Heads::pack(&network.heads) }
+        let heads = Heads::pack(&network.heads);
+        Self { isa, network: network.clone(), steps: OnceLock::new(), heads }
+    }
+
+    fn steps(&self) -> &[Step] {
+        self.steps.get_or_init(|| {
+            let Network { stage, layers, .. } = &self.network;
+            let (mut steps, mut side) = (Vec::new(), stage.input_size());
+            for layer in layers {
+                let known_side = (*stage != Stage::Propose).then(|| layer.convolved(side));
+                steps.extend(Step::plan(layer, known_side));
+                side = layer.output_side(side);
+            }
+            steps
+        })
     }
 
     /// Each kernel's name and direct multiply-adds, for an input of this shape.
     pub fn kernels(&self, shape: [usize; 3]) -> Vec<(&'static str, usize)> {
         let (mut kernels, mut from) = (Vec::new(), Ring::whole(shape));
-        for step in &self.steps {
+        for step in self.steps() {
             let to = step.output(from, HEADS);
             kernels.push((step.name(), step.multiply_adds(from, to)));
             from = to;
@@ -94,21 +106,21 @@ impl Engine {
         let shape = [ring.height, ring.width, self.heads.outputs()];
         grow(&mut workspace.output, shape.iter().product());
         for y in 0..ring.height {
-            self.produce(self.steps.len() - 1, y + 1, input, workspace, &mut observe);
+            self.produce(self.steps().len() - 1, y + 1, input, workspace, &mut observe);
             let (features, len) = (ring.row(&workspace.rings[start..], y), shape[1] * shape[2]);
             let output = &mut workspace.output[y * len..][..len];
             self.heads.run(self.isa, features, ring.stride, output, floor);
-            observe(self.steps.len());
+            observe(self.steps().len());
         }
         view_of(&workspace.output, shape)
     }
 
     /// Gives each step its ring, and returns the last one.
     fn lay_out(&self, input: Ring, workspace: &mut Workspace) -> Progress {
-        let readers = self.steps[1..].iter().map(Step::pace).chain([HEADS]);
+        let readers = self.steps()[1..].iter().map(Step::pace).chain([HEADS]);
         let (mut last, mut end) = (Progress { ring: input, start: 0, calls: 0 }, 0);
         workspace.progress.clear();
-        for (step, reader) in self.steps.iter().zip(readers) {
+        for (step, reader) in self.steps().iter().zip(readers) {
             last = Progress { ring: step.output(last.ring, reader), start: end, calls: 0 };
             end += last.ring.len();
             workspace.progress.push(last);
@@ -127,7 +139,7 @@ impl Engine {
         observe: &mut impl FnMut(usize),
     ) {
         let (step, Progress { ring: to, start, calls }) =
-            (&self.steps[index], workspace.progress[index]);
+            (&self.steps()[index], workspace.progress[index]);
         let pace = step.pace();
         for call in calls..rows.min(to.height).div_ceil(pace.made) {
             if index > 0 {
@@ -147,6 +159,10 @@ impl Engine {
 }
 
 impl Runner for Engine {
+    fn prepare(&self) {
+        self.steps();
+    }
+
     fn run<'w>(
         &self,
         input: ArrayView<Lanes>,

@@ -23,6 +23,9 @@ use crate::array::ArrayView;
 
 /// Something that runs one network.
 pub(crate) trait Runner: Send + Sync {
+    /// Does ahead of time what the first run would otherwise do.
+    fn prepare(&self) {}
+
     /// Maps `[height, 3, width]` to `[rows, columns, outputs]`: the face's logit, four box offsets
     /// and, for O, ten landmark values. Where no lane's logit reaches `floor`, only the logit
     /// need be set.

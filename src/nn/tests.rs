@@ -41,7 +41,11 @@ fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<La
     let to = Ring { capacity: ring.height.next_multiple_of(made), stride: ring.stride + 1, ..ring };
     let mut output = vec![NAN; to.len()];
     for top in (0..to.height).step_by(made) {
-        step.run(isa, Band { input: &input, from, output: &mut output, to, top }, &mut Scratch::default());
+        step.run(
+            isa,
+            Band { input: &input, from, output: &mut output, to, top },
+            &mut Scratch::default(),
+        );
     }
     (output, to)
 }
@@ -54,7 +58,8 @@ fn check(kernel: usize, pool: Option<usize>, pack: impl Fn(&Arc<Layer>) -> Step)
         (least..=13).flat_map(|h| (least..=13).map(move |w| (h, w))).chain([(24, 24), (least, 47)])
     {
         let (inputs, outputs) = (1 + random.below(9), 1 + random.below(18));
-        let (layer, shape) = (Arc::new(random.layer(inputs, outputs, kernel, pool)), [height, inputs, width]);
+        let (layer, shape) =
+            (Arc::new(random.layer(inputs, outputs, kernel, pool)), [height, inputs, width]);
         let input = tensor(&mut random, shape);
         let expected: Vec<Plane> =
             (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
