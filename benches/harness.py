@@ -4,6 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +37,35 @@ def write(path: Path, records: list[Record]) -> Path:
 
 def run(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run([BINARY, *arguments], capture_output=True, text=True, check=True)
+
+
+def peer(name: str) -> list[str | Path]:
+    return [sys.executable, data("tools/peers.py"), name]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mib: float
+    messages: str
+
+
+def measure(
+    command: Sequence[str | Path],
+    results: Path = Path(os.devnull),
+    environment: Mapping[str, str] | None = None,
+) -> Cost:
+    """Runs a whole process. Linux counts this one's memory in its peak, so keep this one small."""
+    with results.open("w") as output, tempfile.TemporaryFile("w+") as log:
+        variables, start = {**os.environ, **(environment or {})}, time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=log, env=variables)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        cost = Cost(seconds, usage.ru_maxrss / 1024, log.read())
+    if status:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{cost.messages}")
+    return cost
 
 
 def score(results: Path, labels: Path | None = None) -> dict[str, float]:

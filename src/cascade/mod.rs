@@ -48,6 +48,15 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+/// Has the system hand over this thread's buffers now. On a small photo, that takes a third as
+/// long as detecting.
+pub(crate) fn warm_this_thread() {
+    SCRATCH.with_borrow_mut(|Scratch { input, workspace, .. }| {
+        input.resize(input.len().max(12_000), Lanes::ZERO);
+        workspace.warm();
+    });
+}
+
 impl Cascade {
     pub fn new(runners: Vec<Box<dyn Runner>>, thresholds: [f32; 3]) -> Self {
         let floors = thresholds.map(|p| (p / (1.0 - p)).ln());

@@ -86,26 +86,24 @@ impl DetectionArgs {
     /// `eager` makes the defaults lean towards finding more faces.
     /// The detector is never freed: the process's end does that faster.
     pub fn detector(&self, eager: bool) -> Result<&'static Detector> {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let builder = Detector::builder().start_threads(self.threads.unwrap_or_else(cores))?;
         let model = self.model.load()?;
         let (min_face, thresholds) = match eager {
             true => (ANONYMIZE_MIN_FACE.into(), AnonymizeOptions::thresholds_for(&model)),
             false => (Options::DEFAULT.min_face, model.thresholds()),
         };
-        let builder =
-            Detector::builder()
-                .model(model)
-                .min_face(self.min_face.unwrap_or(min_face))
-                .thresholds(self.thresholds.unwrap_or(thresholds))
-                .min_confidence(self.min_confidence.unwrap_or(0.0))
-                .scale_factor(self.scale_factor)
-                .prewhiten(self.prewhiten)
-                .select(self.select)
-                .any_rotation(self.any_rotation)
-                .backend(self.backend)
-                .threads(self.threads.unwrap_or_else(|| {
-                    std::thread::available_parallelism().map_or(1, NonZero::get)
-                }))
-                .max_pixels(self.max_pixels);
+        let builder = builder
+            .model(model)
+            .min_face(self.min_face.unwrap_or(min_face))
+            .thresholds(self.thresholds.unwrap_or(thresholds))
+            .min_confidence(self.min_confidence.unwrap_or(0.0))
+            .scale_factor(self.scale_factor)
+            .prewhiten(self.prewhiten)
+            .select(self.select)
+            .any_rotation(self.any_rotation)
+            .backend(self.backend)
+            .max_pixels(self.max_pixels);
         let builder =
             self.max_face.into_iter().fold(builder, |builder, size| builder.max_face(size));
         Ok(Box::leak(Box::new(builder.build()?)))

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use rayon::ThreadPool;
+
 use super::{Backend, Detector, FaceSize, Options, Select};
 use crate::cascade::Cascade;
 use crate::nn::{Engine, Isa, Network, Runner, Stage};
@@ -23,11 +25,12 @@ pub struct DetectorBuilder {
     options: Options,
     model: Option<Model>,
     threads: Option<usize>,
+    pool: Option<Arc<ThreadPool>>,
 }
 
 impl Default for DetectorBuilder {
     fn default() -> Self {
-        Self { options: Options::DEFAULT, model: None, threads: None }
+        Self { options: Options::DEFAULT, model: None, threads: None, pool: None }
     }
 }
 
@@ -98,6 +101,21 @@ impl DetectorBuilder {
         self
     }
 
+    /// Like [`threads`](Self::threads), but they get ready while the caller loads a model.
+    #[cfg(feature = "cli")]
+    pub(crate) fn start_threads(mut self, count: usize) -> Result<Self> {
+        /// A small photo keeps no more than these busy, and rayon wakes the first ones first.
+        const WARMED_THREADS: usize = 4;
+        let pool = thread_pool(count)?;
+        pool.spawn_broadcast(|thread| {
+            if thread.index() < WARMED_THREADS {
+                crate::cascade::warm_this_thread();
+            }
+        });
+        self.pool = Some(pool);
+        Ok(self)
+    }
+
     /// Refuses larger images from their header. The default is 268,435,456.
     pub fn max_pixels(mut self, pixels: u64) -> Self {
         self.options.max_pixels = pixels;
@@ -111,16 +129,17 @@ impl DetectorBuilder {
         let thresholds = self.options.thresholds.unwrap_or(model.thresholds());
         let runners =
             Stage::ALL.iter().map(|&stage| runner(model.network(stage), self.options.backend, isa));
+        let pool = self.threads.map(thread_pool).transpose()?.or(self.pool);
         let cascade = Arc::new(Cascade::new(runners.collect::<Result<_>>()?, thresholds));
         // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
         // the middle of it would hang the child, so only if threads of its own rule that out.
-        if self.threads.is_none() {
+        if pool.is_none() {
             cascade.prepare();
         }
         Ok(Detector {
             cascade,
             options: Options { thresholds: Some(thresholds), ..self.options },
-            pool: self.threads.map(thread_pool).transpose()?,
+            pool,
             model,
             isa,
         })
@@ -140,7 +159,7 @@ fn runner(network: &Network, backend: Backend, isa: Isa) -> Result<Box<dyn Runne
     }
 }
 
-fn thread_pool(count: usize) -> Result<Arc<rayon::ThreadPool>> {
+fn thread_pool(count: usize) -> Result<Arc<ThreadPool>> {
     ensure!(
         (1..=MOST_THREADS).contains(&count),
         InvalidOption,

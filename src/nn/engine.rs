@@ -3,14 +3,12 @@
 
 use std::sync::OnceLock;
 
-use super::kernels::{Band, Heads, Isa, Lanes, Ring};
+use super::kernels::{Band, Block, Heads, Isa, Lanes, Ring};
 use super::step::{Pace, Scratch, Step};
 use super::{Network, Runner, Stage};
 use crate::Result;
 use crate::array::{ArrayView, ArrayViewMut, Order};
 
-/// Room for the usual networks. Pages cost nothing until they are used, but moving them does.
-const RESERVED_LANES: usize = 1 << 16;
 const HEADS: Pace = Pace { made: 1, read: 1, advance: 1 };
 
 /// Buffers that grow to the largest job and are then reused.
@@ -23,6 +21,16 @@ pub(crate) struct Workspace {
     pub output: Vec<Lanes>,
 }
 
+impl Workspace {
+    /// Grows to what networks of the authors' widths need.
+    pub fn warm(&mut self) {
+        grow(&mut self.rings, 28_000);
+        grow(&mut self.output, 4_000);
+        let blocks = &mut self.scratch.blocks;
+        blocks.resize(blocks.len().max(17), Block::ZERO);
+    }
+}
+
 /// A step's output: where it is, and how many calls have added to it.
 #[derive(Clone, Copy)]
 struct Progress {
@@ -33,7 +41,6 @@ struct Progress {
 
 fn grow(buffer: &mut Vec<Lanes>, len: usize) {
     if buffer.len() < len {
-        buffer.reserve(len.max(RESERVED_LANES) - buffer.len());
         buffer.resize(len, Lanes::ZERO);
     }
 }

@@ -15,7 +15,7 @@ pub(super) enum Step {
 /// What the kernels need during a call.
 #[derive(Default)]
 pub(super) struct Scratch {
-    blocks: Vec<Block>,
+    pub blocks: Vec<Block>,
     patch: Vec<Lanes>,
 }
 

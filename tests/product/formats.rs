@@ -37,7 +37,7 @@ fn every_encoding_and_orientation_gives_the_clean_copy_and_its_face() {
         assert!(found.len() == 1 && iou(found[0].bbox, face) > 0.8, "{name}: {found:?}");
         checked += 1;
     }
-    assert!(checked >= 48);
+    assert!(checked >= 54);
 }
 
 #[test]
@@ -122,6 +122,7 @@ fn what_is_not_decoded_is_named() {
         (b"II*\0\x10\0\0\0CR\x02\0\0\0\0\0", "camera raw"),
         (dng, "camera raw"),
         (&read("tests/data/refused_lab.tif"), "Lab"),
+        (&read("tests/data/refused_half_float.tif"), "sample format"),
         (b"BMW service notes, from last spring", "text"),
     ] {
         let error = Photo::from_bytes(contents).unwrap_err();

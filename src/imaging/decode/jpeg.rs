@@ -3,8 +3,12 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::progressive::Progressive;
 use super::{Input, Photo, Stored, corrupt, exif_orientation, partial_warning, read_all};
 use crate::Result;
+
+/// A progressive file with more than this is rewritten first, so that they are never all held.
+const MOST_COEFFICIENT_BYTES: usize = 24 << 20;
 
 /// The default limit on a side would refuse panoramas.
 fn options(strict: bool) -> DecoderOptions {
@@ -22,7 +26,12 @@ pub(super) fn size(input: &mut dyn Input) -> Result<[u32; 2]> {
 }
 
 pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
-    let bytes = read_all(input)?;
+    let mut bytes = read_all(input)?;
+    let large =
+        Progressive::parse(&bytes).filter(|file| file.coefficient_bytes() > MOST_COEFFICIENT_BYTES);
+    if let Some(baseline) = large.and_then(Progressive::into_baseline) {
+        bytes = baseline;
+    }
     // Only strict mode reports damage, and only lenient mode gets past it.
     decode_with(&bytes, options(true)).or_else(|damage| {
         let (mut photo, orientation) = decode_with(&bytes, options(false)).map_err(corrupt)?;

@@ -7,6 +7,7 @@ mod heic;
 mod jpeg;
 mod orient;
 mod png;
+mod progressive;
 mod sniff;
 mod tiff;
 

@@ -1,6 +1,6 @@
 use png::{BitDepth, Decoder, DecodingError, InterlaceInfo, Limits, Reader, Transformations};
 
-use super::depth::from_16_bits;
+use super::depth::{from_16_bit_rows, from_16_bits};
 use super::{Input, Photo, Stored, corrupt, exif_orientation, partial_warning, salvage};
 use crate::Result;
 
@@ -14,7 +14,7 @@ pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     let mut reader = decoder.read_info().map_err(corrupt)?;
-    let ((width, height), (color, depth)) = (reader.info().size(), reader.output_color_type());
+    let ((width, height), (color, _)) = (reader.info().size(), reader.output_color_type());
     let mut data =
         vec![0; reader.output_buffer_size().ok_or_else(|| corrupt("its size overflows"))?];
     let outcome = read_rows(&mut reader, &mut data);
@@ -22,9 +22,6 @@ pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
     // Some programs put the orientation after the pixels.
     if warnings.is_empty() {
         warnings.extend(reader.finish().err().map(partial_warning));
-    }
-    if depth == BitDepth::Sixteen {
-        from_16_bits(&mut data, color.samples(), u16::from_be_bytes);
     }
     let profile = reader.info().icc_profile.as_deref().map(<[u8]>::to_vec);
     let photo = Photo { profile, warnings, ..Photo::new(width, height, color.samples(), data) };
@@ -35,12 +32,29 @@ fn read_rows(
     reader: &mut Reader<&mut dyn Input>,
     data: &mut [u8],
 ) -> std::result::Result<(), DecodingError> {
-    if !reader.info().interlaced {
-        return reader.next_frame(data).map(drop);
-    }
     let (color, depth) = reader.output_color_type();
-    let (stride, bits) =
-        (data.len() / reader.info().height as usize, color.samples() as u8 * depth as u8);
+    let (stride, channels) = (data.len() / reader.info().height as usize, color.samples());
+    match (reader.info().interlaced, depth) {
+        (false, BitDepth::Sixteen) => from_16_bit_rows(data, channels, u16::from_be_bytes, |row| {
+            Ok(reader.read_row(row)?.map_or(0, |_| stride))
+        }),
+        (false, _) => reader.next_frame(data).map(drop),
+        (true, _) => {
+            let outcome = read_passes(reader, data, stride, channels as u8 * depth as u8);
+            if depth == BitDepth::Sixteen {
+                from_16_bits(data, channels, u16::from_be_bytes);
+            }
+            outcome
+        }
+    }
+}
+
+fn read_passes(
+    reader: &mut Reader<&mut dyn Input>,
+    data: &mut [u8],
+    stride: usize,
+    bits: u8,
+) -> std::result::Result<(), DecodingError> {
     while let Some(row) = reader.next_interlaced_row()? {
         // Early passes fill the gaps around them, so a cut-off file is blurred and not sparse.
         if let InterlaceInfo::Adam7(pass) = row.interlace() {

@@ -1,81 +1,28 @@
 //! TIFF, with the kinds that scanners write and the `image` crate refuses: palette, YCbCr, 2 and
 //! 4-bit grey, and grey with alpha.
 
-use std::io::{Cursor, SeekFrom};
+mod deep;
+mod directory;
+
+use std::io::Cursor;
 
 use image::ImageFormat;
 use image::metadata::Orientation;
 use tiff::ColorType;
-use tiff::decoder::{Decoder, Limits};
+use tiff::decoder::{ChunkType, Decoder, Limits};
 use tiff::tags::Tag;
 
-use super::depth::from_16_bits;
+use self::directory::{Directory, PHOTOMETRIC};
 use super::sniff::unsupported;
 use super::{Input, Photo, Stored, common, corrupt, read_all, salvage};
 use crate::{Error, Result};
 
-const SUBFILE_KIND: u64 = 254;
-const PHOTOMETRIC: u64 = 262;
-const SUB_DIRECTORIES: u64 = 330;
-const DNG_VERSION: u64 = 50706;
 const PALETTE: u64 = 3;
 const LAB: [u64; 3] = [8, 9, 10];
-const SENSOR_DATA: [u64; 2] = [32803, 34892];
-
-/// The first directory's entries. The `tiff` crate shows none for a file that it cannot decode.
-struct Directory {
-    big_endian: bool,
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    tag: u64,
-    value: u64,
-    value_at: std::ops::Range<usize>,
-}
-
-impl Directory {
-    fn read(input: &mut dyn Input) -> std::io::Result<Self> {
-        let mut magic = [0; 4];
-        input.read_exact(&mut magic)?;
-        let (big_endian, word) = (magic[0] == b'M', if magic.contains(&43) { 8 } else { 4 });
-        let mut number = |at: u64, len: u64| {
-            let mut bytes = vec![0; len as usize];
-            input.seek(SeekFrom::Start(at))?;
-            input.read_exact(&mut bytes)?;
-            if !big_endian {
-                bytes.reverse();
-            }
-            std::io::Result::Ok(bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
-        };
-        let (start, count_len) = (number(word, word)?, if word == 8 { 8 } else { 2 });
-        let mut entries = Vec::new();
-        for index in 0..number(start, count_len)?.min(1024) {
-            let at = start + count_len + index * (4 + 2 * word);
-            let is_short = number(at + 2, 2)? == 3;
-            let (from, len) = (at + 4 + word, if is_short { 2 } else { 4 });
-            let value_at = from as usize..(from + len) as usize;
-            entries.push(Entry { tag: number(at, 2)?, value: number(from, len)?, value_at });
-        }
-        input.rewind()?;
-        Ok(Self { big_endian, entries })
-    }
-
-    fn entry(&self, tag: u64) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.tag == tag)
-    }
-
-    fn holds(&self, tag: u64, values: &[u64]) -> bool {
-        self.entry(tag).is_some_and(|entry| values.contains(&entry.value))
-    }
-
-    /// Most raw files are TIFFs whose first image is only a thumbnail.
-    fn is_camera_raw(&self) -> bool {
-        self.entry(DNG_VERSION).is_some()
-            || self.holds(PHOTOMETRIC, &SENSOR_DATA)
-            || (self.holds(SUBFILE_KIND, &[1]) && self.entry(SUB_DIRECTORIES).is_some())
-    }
-}
+const PLANAR_CONFIGURATION: u64 = 284;
+const SEPARATE_PLANES: u64 = 2;
+const SIGNED: u16 = 2;
+const FLOAT: u16 = 3;
 
 fn refused(cause: tiff::TiffError) -> Error {
     match cause {
@@ -106,28 +53,32 @@ pub(super) fn decode(input: &mut dyn Input, most_pixels: u64) -> Result<Stored> 
         value[if directory.big_endian { value.len() - 1 } else { 0 }] = 1;
         return decode_directly(&mut Cursor::new(bytes), true, most_pixels);
     }
-    let color =
-        Decoder::new(&mut *input).and_then(|mut decoder| decoder.colortype()).map_err(refused)?;
+    let is_interleaved = !directory.holds(PLANAR_CONFIGURATION, &[SEPARATE_PLANES]);
+    let is_direct = is_interleaved && can_decode_directly(input).map_err(refused)?;
     input.rewind()?;
-    match color {
-        ColorType::YCbCr(8)
-        | ColorType::Gray(2 | 4 | 8 | 16)
-        | ColorType::RGB(8 | 16)
-        | ColorType::RGBA(8 | 16)
-        | ColorType::Multiband { bit_depth: 8 | 16, num_samples: 2 }
-            if is_plain(&directory) =>
-        {
-            decode_directly(input, false, most_pixels)
-        }
-        _ => common::decode(input, ImageFormat::Tiff, most_pixels),
+    match is_direct {
+        true => decode_directly(input, false, most_pixels),
+        false => common::decode(input, ImageFormat::Tiff, most_pixels),
     }
 }
 
-/// Interleaved, unsigned samples.
-fn is_plain(directory: &Directory) -> bool {
-    const PLANAR: u64 = 284;
-    const SAMPLE_FORMAT: u64 = 339;
-    !directory.holds(PLANAR, &[2]) && !directory.holds(SAMPLE_FORMAT, &[2, 3])
+fn can_decode_directly(input: &mut dyn Input) -> tiff::TiffResult<bool> {
+    let mut decoder = Decoder::new(input)?;
+    let formats = decoder.find_tag_unsigned_vec::<u16>(Tag::SampleFormat)?.unwrap_or_default();
+    Ok(match decoder.colortype()? {
+        ColorType::YCbCr(8)
+        | ColorType::CMYK(8)
+        | ColorType::Gray(2 | 4 | 8 | 16)
+        | ColorType::RGB(8 | 16)
+        | ColorType::RGBA(8 | 16)
+        | ColorType::Multiband { bit_depth: 8 | 16, num_samples: 2 } => {
+            !formats.contains(&SIGNED) && !formats.contains(&FLOAT)
+        }
+        ColorType::RGB(32) | ColorType::RGBA(32) => {
+            formats.contains(&FLOAT) && decoder.get_chunk_type() == ChunkType::Strip
+        }
+        _ => false,
+    })
 }
 
 fn decode_directly(input: &mut dyn Input, is_palette: bool, most_pixels: u64) -> Result<Stored> {
@@ -146,7 +97,12 @@ fn decode_directly(input: &mut dyn Input, is_palette: bool, most_pixels: u64) ->
     );
     let stride = (width as usize * channels * bits).div_ceil(8);
     let mut data = vec![0; stride * height as usize];
-    let warnings = match decoder.read_image_bytes(&mut data) {
+    let outcome = match bits {
+        16 => deep::read_16_bits(&mut decoder, &mut data, stride, channels),
+        32 => deep::read_floats(&mut decoder, &mut data, stride),
+        _ => decoder.read_image_bytes(&mut data),
+    };
+    let warnings = match outcome {
         Err(cause @ tiff::TiffError::UnsupportedError(_)) => return Err(refused(cause)),
         outcome => salvage(outcome, &data)?,
     };
@@ -165,8 +121,12 @@ fn decode_directly(input: &mut dyn Input, is_palette: bool, most_pixels: u64) ->
         data = unpacked(&data, stride, width, bits)
             .map(|level| level * (255 / ((1 << bits) - 1)))
             .collect();
-    } else if bits == 16 {
-        from_16_bits(&mut data, channels, u16::from_ne_bytes);
+    } else if color == ColorType::CMYK(8) {
+        for index in 0..data.len() / 4 {
+            let colour = rgb_from_cmyk(data.as_chunks().0[index]);
+            data.as_chunks_mut().0[index] = colour;
+        }
+        channels = 3;
     } else if color == ColorType::YCbCr(8) {
         data.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = rgb_from_ycbcr(*pixel));
     }
@@ -181,6 +141,11 @@ fn unpacked(data: &[u8], stride: usize, width: u32, bits: usize) -> impl Iterato
     data.chunks(stride).flat_map(move |row| {
         (0..width as usize).map(move |x| (row[x * bits / 8] << (x * bits % 8)) >> (8 - bits))
     })
+}
+
+fn rgb_from_cmyk(inks: [u8; 4]) -> [u8; 3] {
+    let [red, green, blue, light] = inks.map(|ink| u16::from(255 - ink));
+    [red, green, blue].map(|colour| (colour * light / 255) as u8)
 }
 
 fn rgb_from_ycbcr(pixel: [u8; 3]) -> [u8; 3] {
