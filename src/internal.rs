@@ -64,9 +64,12 @@ pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Durati
         let mut best = vec![Duration::MAX; kernels.len()];
         for _ in 0..runs {
             let (mut times, mut start) = (vec![Duration::ZERO; kernels.len()], Instant::now());
-            engine.run_observed(input.view(), 0.0, &mut workspace, |kernel| {
+            engine.run_observed(&mut input.view(), 0.0, &mut workspace, |kernel| {
                 let now = Instant::now();
-                times[kernel] += now - std::mem::replace(&mut start, now);
+                let time = now - std::mem::replace(&mut start, now);
+                if let Some(kernel) = kernel {
+                    times[kernel] += time;
+                }
             })?;
             best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
         }
@@ -90,7 +93,7 @@ pub fn parse_as_model(bytes: &[u8]) -> usize {
         let input = tensor_in(&mut buffer, [side, 3, side]).expect("a small shape");
         let engine = Engine::new(&network, Isa::selected());
         engine
-            .run_observed(input.view(), 0.0, &mut workspace, |_| {})
+            .run_observed(&mut input.view(), 0.0, &mut workspace, |_| {})
             .expect("an accepted network runs");
         accepted += 1;
     }

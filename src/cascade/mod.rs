@@ -27,7 +27,7 @@ pub(crate) use turns::merge_turns;
 use crate::Result;
 use crate::array::ArrayView;
 use crate::imaging::{Sampler, SamplerScratch};
-use crate::nn::{Lanes, Runner, Stage, Workspace, tensor_in};
+use crate::nn::{Lanes, Runner, Stage, Workspace};
 
 pub(crate) struct Cascade {
     runners: Vec<Box<dyn Runner>>,
@@ -39,22 +39,12 @@ pub(crate) struct Cascade {
 #[derive(Default)]
 struct Scratch {
     sampler: SamplerScratch,
-    input: Vec<Lanes>,
     workspace: Workspace,
 }
 
 thread_local! {
     /// Borrowed only by work that starts no other task, so rayon never re-enters it.
     static SCRATCH: RefCell<Scratch> = RefCell::default();
-}
-
-/// Has the system hand over this thread's buffers now. On a small photo, that takes a third as
-/// long as detecting.
-pub(crate) fn warm_this_thread() {
-    SCRATCH.with_borrow_mut(|Scratch { input, workspace, .. }| {
-        input.resize(input.len().max(12_000), Lanes::ZERO);
-        workspace.warm();
-    });
 }
 
 impl Cascade {
@@ -90,20 +80,19 @@ impl Cascade {
         timings.output.time(|| self.output(image, &refined))
     }
 
-    /// Runs one network on up to eight rectangles, each resampled to `width` by `height`.
+    /// Runs one network on up to eight rectangles, each resampled to this width and height.
     fn evaluate<T>(
         &self,
         stage: Stage,
         image: &Sampler,
         rectangles: &[[f64; 4]],
-        [width, height]: [usize; 2],
+        size: [usize; 2],
         read: impl FnOnce(ArrayView<Lanes>, f32) -> T,
     ) -> Result<T> {
-        SCRATCH.with_borrow_mut(|Scratch { sampler, input, workspace }| {
+        SCRATCH.with_borrow_mut(|Scratch { sampler, workspace }| {
             let (mut input, floor) =
-                (tensor_in(input, [height, 3, width])?, self.floors[stage as usize]);
-            image.fill(rectangles, input.view_mut(), sampler);
-            Ok(read(self.runners[stage as usize].run(input.view(), floor, workspace)?, floor))
+                (image.aim(rectangles, size, sampler), self.floors[stage as usize]);
+            Ok(read(self.runners[stage as usize].run(&mut input, floor, workspace)?, floor))
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Stage 1: P slides over every level of the pyramid.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::candidate::{Candidate, Corners, squared, survivors};
@@ -23,22 +25,22 @@ impl Cascade {
     /// The squares for R to look at.
     pub(super) fn propose(&self, image: &Sampler, pyramid: &Pyramid) -> Result<Vec<Corners>> {
         let levels: Vec<_> = pyramid.levels(image.size()).collect();
-        let by_level = levels.into_par_iter().with_max_len(1).map(|(scale, size)| {
-            let level = Level { scale, size, tiling: Tiling::new(size) };
-            let firsts = (0..level.tiling.tiles()).into_par_iter().step_by(LANES).with_max_len(1);
-            let hits: Vec<_> =
-                firsts.map(|first| self.scan(image, &level, first)).collect::<Result<_>>()?;
-            survivors(
-                &hits.concat(),
-                |c| (c.corners, c.logit),
-                Overlap::Union,
-                OVERLAP_WITHIN_LEVEL,
-            )
+        // A bridge hands out the largest levels first, so the threads finish together.
+        let by_level = levels.into_iter().enumerate().par_bridge().map(|(index, (scale, size))| {
+            Ok((index, self.search(image, &Level { scale, size, tiling: Tiling::new(size) })?))
         });
-        let all = by_level.collect::<Result<Vec<_>>>()?.concat();
+        let by_level: BTreeMap<_, _> = by_level.collect::<Result<_>>()?;
+        let all: Vec<_> = by_level.into_values().flatten().collect();
         let kept =
             survivors(&all, |c| (c.corners, c.logit), Overlap::Union, OVERLAP_ACROSS_LEVELS)?;
         Ok(kept.iter().filter_map(|candidate| squared(candidate.regressed(0.0))).collect())
+    }
+
+    fn search(&self, image: &Sampler, level: &Level) -> Result<Vec<Candidate<4>>> {
+        let firsts = (0..level.tiling.tiles()).into_par_iter().step_by(LANES).with_max_len(1);
+        let hits: Vec<_> =
+            firsts.map(|first| self.scan(image, level, first)).collect::<Result<_>>()?;
+        survivors(&hits.concat(), |c| (c.corners, c.logit), Overlap::Union, OVERLAP_WITHIN_LEVEL)
     }
 
     /// The cells that pass, in eight tiles from `first` on.

@@ -6,8 +6,9 @@ use std::ops::Range;
 use super::pyramid::WINDOW;
 use crate::nn::LANES;
 
-/// Larger tiles overlap less, and smaller ones stay nearer the core.
-const MOST_CELLS: usize = 56;
+/// Across and down. Larger tiles overlap less, but wide ones outgrow the core's cache and tall
+/// ones leave other threads without work.
+const MOST_CELLS: [usize; 2] = [56, 96];
 
 /// The tiles along one axis of a level. A cell is one position of P's window, every 2 pixels.
 #[derive(Debug, Clone, Copy)]
@@ -56,12 +57,12 @@ pub(super) struct Tiling {
 impl Tiling {
     /// The cheapest tiling. It depends on the size alone, so results never vary with the threads.
     pub fn new(size: [usize; 2]) -> Self {
-        let choices = |side: usize| {
-            let fewest = (side / 2).div_ceil(MOST_CELLS);
+        let choices = |axis: usize| {
+            let side = size[axis];
+            let fewest = (side / 2).div_ceil(MOST_CELLS[axis]);
             (fewest..fewest + LANES).map(move |count| Cuts::new(side, count))
         };
-        let tilings =
-            choices(size[0]).flat_map(|x| choices(size[1]).map(move |y| Self { cuts: [x, y] }));
+        let tilings = choices(0).flat_map(|x| choices(1).map(move |y| Self { cuts: [x, y] }));
         tilings.min_by_key(Self::cost).expect("there are always choices")
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 
-use crate::detector::Options;
+use crate::detector::{Options, thread_pool};
 use crate::render::AnonymizeOptions;
 use crate::{Backend, Detector, FaceSize, Model, Prewhiten, Result, Select};
 
@@ -87,13 +87,13 @@ impl DetectionArgs {
     /// The detector is never freed: the process's end does that faster.
     pub fn detector(&self, eager: bool) -> Result<&'static Detector> {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let builder = Detector::builder().start_threads(self.threads.unwrap_or_else(cores))?;
-        let model = self.model.load()?;
+        let pool = thread_pool(self.threads.unwrap_or_else(cores))?;
+        let model = pool.install(|| self.model.load())?;
         let (min_face, thresholds) = match eager {
             true => (ANONYMIZE_MIN_FACE.into(), AnonymizeOptions::thresholds_for(&model)),
             false => (Options::DEFAULT.min_face, model.thresholds()),
         };
-        let builder = builder
+        let builder = Detector::builder()
             .model(model)
             .min_face(self.min_face.unwrap_or(min_face))
             .thresholds(self.thresholds.unwrap_or(thresholds))
@@ -103,6 +103,7 @@ impl DetectionArgs {
             .select(self.select)
             .any_rotation(self.any_rotation)
             .backend(self.backend)
+            .pool(pool)
             .max_pixels(self.max_pixels);
         let builder =
             self.max_face.into_iter().fold(builder, |builder, size| builder.max_face(size));

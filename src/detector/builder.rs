@@ -101,19 +101,11 @@ impl DetectorBuilder {
         self
     }
 
-    /// Like [`threads`](Self::threads), but they get ready while the caller loads a model.
+    /// Like [`threads`](Self::threads), for threads that are already running.
     #[cfg(feature = "cli")]
-    pub(crate) fn start_threads(mut self, count: usize) -> Result<Self> {
-        /// A small photo keeps no more than these busy, and rayon wakes the first ones first.
-        const WARMED_THREADS: usize = 4;
-        let pool = thread_pool(count)?;
-        pool.spawn_broadcast(|thread| {
-            if thread.index() < WARMED_THREADS {
-                crate::cascade::warm_this_thread();
-            }
-        });
+    pub(crate) fn pool(mut self, pool: Arc<ThreadPool>) -> Self {
         self.pool = Some(pool);
-        Ok(self)
+        self
     }
 
     /// Refuses larger images from their header. The default is 268,435,456.
@@ -159,7 +151,7 @@ fn runner(network: &Network, backend: Backend, isa: Isa) -> Result<Box<dyn Runne
     }
 }
 
-fn thread_pool(count: usize) -> Result<Arc<ThreadPool>> {
+pub(crate) fn thread_pool(count: usize) -> Result<Arc<ThreadPool>> {
     ensure!(
         (1..=MOST_THREADS).contains(&count),
         InvalidOption,

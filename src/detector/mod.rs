@@ -15,6 +15,8 @@ pub use builder::DetectorBuilder;
 pub use face::{Detection, Face};
 pub use options::{Backend, FaceSize, Select};
 
+#[cfg(feature = "cli")]
+pub(crate) use builder::thread_pool;
 pub(crate) use options::Options;
 
 use crate::cascade::{Cascade, Pyramid, Timings, merge_turns};

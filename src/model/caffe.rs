@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::wire::{Section, append_floats, each_field, varint};
+use super::wire::{Section, each_field, floats, varint};
 use crate::Result;
 use crate::array::Array;
 use crate::nn::{Head, Layer, Network, Stage};
@@ -27,7 +27,8 @@ impl Blob {
     fn read(message: &mut Section) -> io::Result<Self> {
         let mut blob = Self::default();
         each_field(message, |number, field| match number {
-            BLOB_DATA => append_floats(field, &mut blob.data),
+            // Data in several parts would be short for its shape, and so refused.
+            BLOB_DATA => floats(field).map(|data| blob.data = data),
             BLOB_SHAPE => each_field(field, |number, dims| {
                 while number == SHAPE_DIMS && dims.limit() > 0 {
                     blob.dims.push(varint(dims)? as i64);

@@ -119,10 +119,12 @@ impl Model {
         })
     }
 
-    fn assemble(mut load: impl FnMut(Stage) -> Result<(Network, Option<f32>)>) -> Result<Self> {
+    fn assemble(load: impl Fn(Stage) -> Result<(Network, Option<f32>)> + Sync) -> Result<Self> {
         let (mut networks, mut thresholds) = (Vec::new(), CLASSIC_THRESHOLDS);
-        for (stage, threshold) in Stage::ALL.into_iter().zip(&mut thresholds) {
-            let (network, own_threshold) = load(stage)?;
+        let (output, [propose, refine]) =
+            both(|| load(Stage::Output), || [Stage::Propose, Stage::Refine].map(&load));
+        for (loaded, threshold) in [propose, refine, output].into_iter().zip(&mut thresholds) {
+            let (network, own_threshold) = loaded?;
             networks.push(network);
             *threshold = own_threshold.unwrap_or(*threshold);
         }
@@ -158,8 +160,9 @@ fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<(Network, Optio
     parse(stage, &mut (&mut BufReader::new(file) as &mut dyn BufRead).take(len))
 }
 
-fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+/// In parallel if the caller is in a pool. Loading a model never starts one.
+fn both<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    if rayon::current_thread_index().is_some() { rayon::join(a, b) } else { (a(), b()) }
 }
 
 fn tensor(name: &str, dims: &[i64], values: Vec<f32>) -> Result<Array<f32>> {

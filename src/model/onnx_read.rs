@@ -138,7 +138,7 @@ fn weights(graph: &Graph, node: &Node, input: usize) -> Result<Array<f32>> {
         "{:?} is not float32",
         tensor.name
     );
-    let raw = super::floats(&tensor.raw);
+    let raw = tensor.raw.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
     super::tensor(&tensor.name, &tensor.dims, raw.chain(tensor.floats.iter().copied()).collect())
 }
 

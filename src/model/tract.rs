@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tract_onnx::prelude::*;
 
 use crate::Result;
-use crate::array::ArrayView;
-use crate::nn::{LANES, Lanes, Network, Runner, Workspace, tensor_in, view_of};
+use crate::array::{Array, ArrayView};
+use crate::nn::{LANES, Lanes, Network, Runner, Source, Workspace, tensor_in, view_of};
 
 pub(crate) struct Tract {
     plan: Arc<TypedRunnableModel>,
@@ -35,10 +35,14 @@ impl Tract {
 impl Runner for Tract {
     fn run<'w>(
         &self,
-        input: ArrayView<Lanes>,
+        source: &mut dyn Source,
         _floor: f32,
         workspace: &'w mut Workspace,
     ) -> Result<ArrayView<'w, Lanes>> {
+        let mut input = Array::zeros(&source.shape())?;
+        let len = input.len() / input.shape()[0];
+        let rows = input.as_slice_mut().expect("it is new").chunks_exact_mut(len);
+        rows.enumerate().for_each(|(y, row)| source.write_row(y, row));
         let planes = input.permute(&[1, 0, 2])?;
         let shape = [&[LANES], planes.shape()].concat();
         let planes = planes.to_vec();

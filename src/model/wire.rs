@@ -47,14 +47,10 @@ pub(super) fn varint(section: &mut Section) -> io::Result<u64> {
     Err(io::Error::other("a number is too long"))
 }
 
-pub(super) fn append_floats(field: &mut Section, values: &mut Vec<f32>) -> io::Result<()> {
-    let mut buffer = [0; 1 << 14];
-    values.reserve(field.limit() as usize / size_of::<f32>());
-    while field.limit() > 0 {
-        // Rounding up makes a partial float an error.
-        let len = (field.limit() as usize).next_multiple_of(size_of::<f32>()).min(buffer.len());
-        field.read_exact(&mut buffer[..len])?;
-        values.extend(super::floats(&buffer[..len]));
-    }
-    Ok(())
+/// A packed field, read straight into its place.
+pub(super) fn floats(field: &mut Section) -> io::Result<Vec<f32>> {
+    // Rounding up makes a partial float an error.
+    let mut bits = vec![0_u32; (field.limit() as usize).div_ceil(size_of::<u32>())];
+    field.read_exact(bytemuck::cast_slice_mut(&mut bits))?;
+    Ok(bits.into_iter().map(|bits| f32::from_bits(u32::from_le(bits))).collect())
 }

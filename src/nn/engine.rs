@@ -3,35 +3,27 @@
 
 use std::sync::OnceLock;
 
-use super::kernels::{Band, Block, Heads, Isa, Lanes, Ring};
+use super::kernels::{Band, Heads, Isa, Lanes, Ring};
 use super::step::{Pace, Scratch, Step};
-use super::{Network, Runner, Stage};
+use super::{Network, Runner, Source, Stage};
 use crate::Result;
 use crate::array::{ArrayView, ArrayViewMut, Order};
 
+/// Room for the usual networks. Pages cost nothing until they are used, but moving them does.
+const RESERVED_LANES: usize = 1 << 16;
 const HEADS: Pace = Pace { made: 1, read: 1, advance: 1 };
 
 /// Buffers that grow to the largest job and are then reused.
 #[derive(Default)]
 pub(crate) struct Workspace {
-    /// Every step's output, end to end.
+    /// The input and every step's output, end to end.
     rings: Vec<Lanes>,
     progress: Vec<Progress>,
     scratch: Scratch,
     pub output: Vec<Lanes>,
 }
 
-impl Workspace {
-    /// Grows to what networks of the authors' widths need.
-    pub fn warm(&mut self) {
-        grow(&mut self.rings, 28_000);
-        grow(&mut self.output, 4_000);
-        let blocks = &mut self.scratch.blocks;
-        blocks.resize(blocks.len().max(17), Block::ZERO);
-    }
-}
-
-/// A step's output: where it is, and how many calls have added to it.
+/// Where a ring is, and how many calls have added to it.
 #[derive(Clone, Copy)]
 struct Progress {
     ring: Ring,
@@ -41,6 +33,7 @@ struct Progress {
 
 fn grow(buffer: &mut Vec<Lanes>, len: usize) {
     if buffer.len() < len {
+        buffer.reserve(len.max(RESERVED_LANES) - buffer.len());
         buffer.resize(len, Lanes::ZERO);
     }
 }
@@ -99,68 +92,71 @@ impl Engine {
         kernels
     }
 
-    /// Runs the network, telling `observe` a kernel's place in [`Self::kernels`] as each call ends.
+    /// Runs the network, telling `observe` a kernel's place in [`Self::kernels`] as each call ends,
+    /// and `None` after reading the input.
     pub fn run_observed<'w>(
         &self,
-        input: ArrayView<Lanes>,
+        input: &mut dyn Source,
         floor: f32,
         workspace: &'w mut Workspace,
-        mut observe: impl FnMut(usize),
+        mut observe: impl FnMut(Option<usize>),
     ) -> Result<ArrayView<'w, Lanes>> {
-        let whole = Ring::whole([0, 1, 2].map(|axis| input.shape()[axis]));
-        let input = (input.as_slice().expect("tensors are contiguous"), whole);
-        let Progress { ring, start, .. } = self.lay_out(whole, workspace);
+        let Progress { ring, start, .. } = self.lay_out(input.shape(), workspace);
         let shape = [ring.height, ring.width, self.heads.outputs()];
         grow(&mut workspace.output, shape.iter().product());
         for y in 0..ring.height {
-            self.produce(self.steps().len() - 1, y + 1, input, workspace, &mut observe);
+            self.produce(self.steps().len(), y + 1, input, workspace, &mut observe);
             let (features, len) = (ring.row(&workspace.rings[start..], y), shape[1] * shape[2]);
             let output = &mut workspace.output[y * len..][..len];
             self.heads.run(self.isa, features, ring.stride, output, floor);
-            observe(self.steps().len());
+            observe(Some(self.steps().len()));
         }
         view_of(&workspace.output, shape)
     }
 
-    /// Gives each step its ring, and returns the last one.
-    fn lay_out(&self, input: Ring, workspace: &mut Workspace) -> Progress {
-        let readers = self.steps()[1..].iter().map(Step::pace).chain([HEADS]);
-        let (mut last, mut end) = (Progress { ring: input, start: 0, calls: 0 }, 0);
+    /// Gives the input and each step a ring, and returns the last one.
+    fn lay_out(&self, shape: [usize; 3], workspace: &mut Workspace) -> Progress {
+        let steps = self.steps();
+        let ring = Ring { capacity: steps[0].pace().read, ..Ring::whole(shape) };
+        let mut last = Progress { ring, start: 0, calls: 0 };
         workspace.progress.clear();
-        for (step, reader) in self.steps().iter().zip(readers) {
-            last = Progress { ring: step.output(last.ring, reader), start: end, calls: 0 };
-            end += last.ring.len();
+        workspace.progress.push(last);
+        for (step, reader) in steps.iter().zip(steps[1..].iter().map(Step::pace).chain([HEADS])) {
+            let start = last.start + last.ring.len();
+            last = Progress { ring: step.output(last.ring, reader), start, calls: 0 };
             workspace.progress.push(last);
         }
-        grow(&mut workspace.rings, end);
+        grow(&mut workspace.rings, last.start + last.ring.len());
         last
     }
 
-    /// Runs a step until it has made `rows` rows, and the steps before it only as far as it needs.
+    /// Brings a ring up to `rows` rows, and those before it only as far as that needs.
     fn produce(
         &self,
         index: usize,
         rows: usize,
-        input: (&[Lanes], Ring),
+        source: &mut dyn Source,
         workspace: &mut Workspace,
-        observe: &mut impl FnMut(usize),
+        observe: &mut impl FnMut(Option<usize>),
     ) {
-        let (step, Progress { ring: to, start, calls }) =
-            (&self.steps()[index], workspace.progress[index]);
-        let pace = step.pace();
-        for call in calls..rows.min(to.height).div_ceil(pace.made) {
-            if index > 0 {
-                self.produce(index - 1, call * pace.advance + pace.read, input, workspace, observe);
+        let Progress { ring: to, start, calls } = workspace.progress[index];
+        let Some(previous) = index.checked_sub(1) else {
+            for y in calls..rows.min(to.height) {
+                source.write_row(y, to.row_mut(&mut workspace.rings, y));
+                workspace.progress[index].calls += 1;
             }
-            let (earlier, output) = workspace.rings.split_at_mut(start);
-            let (input, from) = match workspace.progress[..index].last() {
-                Some(previous) => (&earlier[previous.start..], previous.ring),
-                None => input,
-            };
-            let band = Band { input, from, output, to, top: call * pace.made };
+            return observe(None);
+        };
+        let (step, Progress { ring: from, start: input_start, .. }) =
+            (&self.steps()[previous], workspace.progress[previous]);
+        let Pace { made, read, advance } = step.pace();
+        for call in calls..rows.min(to.height).div_ceil(made) {
+            self.produce(previous, call * advance + read, source, workspace, observe);
+            let (input, output) = workspace.rings[input_start..].split_at_mut(start - input_start);
+            let band = Band { input, from, output, to, top: call * made };
             step.run(self.isa, band, &mut workspace.scratch);
             workspace.progress[index].calls += 1;
-            observe(index);
+            observe(Some(previous));
         }
     }
 }
@@ -172,7 +168,7 @@ impl Runner for Engine {
 
     fn run<'w>(
         &self,
-        input: ArrayView<Lanes>,
+        input: &mut dyn Source,
         floor: f32,
         workspace: &'w mut Workspace,
     ) -> Result<ArrayView<'w, Lanes>> {

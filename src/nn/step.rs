@@ -15,7 +15,7 @@ pub(super) enum Step {
 /// What the kernels need during a call.
 #[derive(Default)]
 pub(super) struct Scratch {
-    pub blocks: Vec<Block>,
+    blocks: Vec<Block>,
     patch: Vec<Lanes>,
 }
 

@@ -116,8 +116,8 @@ fn networks_of_any_width_match_the_reference() {
             let engine = Engine::new(&network, isa);
             // Nothing that an earlier run left in the workspace may reach a result.
             let junk = Array::full(&[shape[0], 3, shape[2]], NAN).unwrap();
-            engine.run(junk.view(), f32::MIN, &mut workspace).unwrap();
-            let output = engine.run(input.view(), f32::MIN, &mut workspace).unwrap();
+            engine.run(&mut junk.view(), f32::MIN, &mut workspace).unwrap();
+            let output = engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap();
             assert_close(
                 &lane(&output, index),
                 &reference::network(&network, &planar_lane(&input, index)),
@@ -137,9 +137,9 @@ fn assert_agrees_with_tract(model: &crate::Model) {
         {
             let input = tensor(&mut random, shape);
             let found = Engine::new(model.network(stage), isa)
-                .run(input.view(), f32::MIN, &mut ours)
+                .run(&mut input.view(), f32::MIN, &mut ours)
                 .unwrap();
-            let expected = tract.run(input.view(), f32::MIN, &mut theirs).unwrap();
+            let expected = tract.run(&mut input.view(), f32::MIN, &mut theirs).unwrap();
             (0..LANES)
                 .for_each(|index| assert_close(&lane(&found, index), &lane(&expected, index)));
         }

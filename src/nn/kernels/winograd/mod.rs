@@ -16,16 +16,14 @@ use crate::nn::Layer;
 /// One product sums three tiles by four channels, which with its operands fills 16 registers.
 const TILES: usize = 3;
 const PANEL: usize = 4;
+/// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
+const RESERVED_BLOCKS: usize = 32;
 
 /// Some channels of some adjacent tiles, transformed: `[position in the tile][channel][tile]`.
 /// Its fixed shape makes every offset in the kernels a constant.
 #[derive(Clone)]
 #[repr(align(64))]
 pub(crate) struct Block([[[Lanes; TILES]; PANEL]; SPAN * SPAN]);
-
-impl Block {
-    pub const ZERO: Self = Self([[[Lanes::ZERO; TILES]; PANEL]; SPAN * SPAN]);
-}
 
 pub(crate) struct Winograd {
     /// The side of an output tile: 3 or 4.
@@ -76,7 +74,8 @@ impl Winograd {
     pub fn run(&self, isa: Isa, band: Band, scratch: &mut Vec<Block>) {
         let needed = 1 + self.inputs.div_ceil(PANEL);
         if scratch.len() < needed {
-            scratch.resize(needed, Block::ZERO);
+            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
+            scratch.resize(needed, Block([[[Lanes::ZERO; TILES]; PANEL]; SPAN * SPAN]));
         }
         match self.tile {
             4 => self.run_with::<4>(isa, band, &mut scratch[..needed]),
