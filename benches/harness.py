@@ -57,9 +57,11 @@ def measure(
 ) -> Cost:
     """Runs a whole process. Linux counts this one's memory in its peak, so keep this one small."""
     with results.open("w") as output, tempfile.TemporaryFile("w+") as log:
-        variables, start = {**os.environ, **(environment or {})}, time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=log, env=variables)
-        _, status, usage = os.wait4(process.pid, 0)
+        variables = {**os.environ, **(environment or {})}
+        files = [(os.POSIX_SPAWN_DUP2, output.fileno(), 1), (os.POSIX_SPAWN_DUP2, log.fileno(), 2)]
+        start = time.perf_counter()
+        process = os.posix_spawn(command[0], list(command), variables, file_actions=files)
+        _, status, usage = os.wait4(process, 0)
         seconds = time.perf_counter() - start
         log.seek(0)
         cost = Cost(seconds, usage.ru_maxrss / 1024, log.read())

@@ -27,6 +27,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Print the faces in photos
     #[command(after_help = "\

@@ -4,54 +4,13 @@
 use std::sync::OnceLock;
 
 use super::kernels::{Band, Heads, Isa, Lanes, Ring};
-use super::step::{Pace, Scratch, Step};
+use super::step::{Pace, Step};
+use super::workspace::{Progress, Workspace, grow, view_of};
 use super::{Network, Runner, Source, Stage};
 use crate::Result;
-use crate::array::{ArrayView, ArrayViewMut, Order};
+use crate::array::ArrayView;
 
-/// Room for the usual networks. Pages cost nothing until they are used, but moving them does.
-const RESERVED_LANES: usize = 1 << 16;
 const HEADS: Pace = Pace { made: 1, read: 1, advance: 1 };
-
-/// Buffers that grow to the largest job and are then reused.
-#[derive(Default)]
-pub(crate) struct Workspace {
-    /// The input and every step's output, end to end.
-    rings: Vec<Lanes>,
-    progress: Vec<Progress>,
-    scratch: Scratch,
-    pub output: Vec<Lanes>,
-}
-
-/// Where a ring is, and how many calls have added to it.
-#[derive(Clone, Copy)]
-struct Progress {
-    ring: Ring,
-    start: usize,
-    calls: usize,
-}
-
-fn grow(buffer: &mut Vec<Lanes>, len: usize) {
-    if buffer.len() < len {
-        buffer.reserve(len.max(RESERVED_LANES) - buffer.len());
-        buffer.resize(len, Lanes::ZERO);
-    }
-}
-
-/// A tensor at the start of a buffer, holding whatever was there.
-pub(crate) fn tensor_in(
-    buffer: &mut Vec<Lanes>,
-    shape: [usize; 3],
-) -> Result<ArrayViewMut<'_, Lanes>> {
-    let len = shape.iter().product();
-    grow(buffer, len);
-    Ok(ArrayViewMut::from_buffer(&shape, Order::RowMajor, &mut buffer[..len])?)
-}
-
-/// The tensor that [`tensor_in`] made.
-pub(crate) fn view_of(buffer: &[Lanes], shape: [usize; 3]) -> Result<ArrayView<'_, Lanes>> {
-    Ok(ArrayView::from_buffer(&shape, Order::RowMajor, &buffer[..shape.iter().product()])?)
-}
 
 pub(crate) struct Engine {
     isa: Isa,

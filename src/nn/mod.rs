@@ -11,12 +11,14 @@ pub(crate) mod reference;
 mod step;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
-#[cfg(feature = "tract")]
-pub(crate) use engine::view_of;
-pub(crate) use engine::{Engine, Workspace, tensor_in};
+pub(crate) use engine::Engine;
 pub(crate) use kernels::{Isa, Kernel, LANES, Lanes, Simd};
 pub(crate) use network::{Head, Layer, Network, Stage};
+#[cfg(feature = "tract")]
+pub(crate) use workspace::view_of;
+pub(crate) use workspace::{Workspace, tensor_in};
 
 use crate::Result;
 use crate::array::ArrayView;
