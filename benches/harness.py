@@ -70,6 +70,13 @@ def measure(
     return cost
 
 
+def large_photos(folder: Path, megapixels: int, *formats: str) -> list[Path]:
+    """Made by another process, so that this one stays small."""
+    script, folder = Path(__file__).with_name("large_photos.py"), folder / str(megapixels)
+    subprocess.run([sys.executable, script, folder, str(megapixels), *formats], check=True)
+    return sorted(folder.iterdir())
+
+
 def score(results: Path, labels: Path | None = None) -> dict[str, float]:
     """Easy, medium and hard AP, and false detections a photo."""
     labels = labels or data("wider-dev/labels.jsonl")

@@ -5,15 +5,11 @@ Our time is the whole process. A peer's is its decoding and detection alone, aft
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import BINARY, authors, data, score
+from harness import BINARY, authors, measure, peer, score
 
 
 @dataclass
@@ -25,26 +21,18 @@ class Entrant:
 
     def measure(self, folder: Path, threads: int, results: Path) -> tuple[float, float]:
         """Milliseconds a photo, and peak MiB."""
-        with results.open("w") as output, tempfile.TemporaryFile("w+") as log:
-            command = [*self.command, "--threads", str(threads), folder]
-            environment, start = os.environ | self.environment, time.perf_counter()
-            process = subprocess.Popen(command, stdout=output, stderr=log, env=environment)
-            _, status, usage = os.wait4(process.pid, 0)
-            elapsed = time.perf_counter() - start
-            log.seek(0)
-            messages = log.read()
-        if status:
-            sys.exit(f"{self.name} failed:\n{messages}")
+        cost = measure(
+            [*self.command, "--threads", str(threads), folder], results, self.environment
+        )
         if self.is_peer:
-            timing = json.loads(messages.splitlines()[-1])
-            return timing["decode_ms"] + timing["detect_ms"], usage.ru_maxrss / 1024
-        return elapsed * 1000 / len(results.read_text().splitlines()), usage.ru_maxrss / 1024
+            timing = json.loads(cost.messages.splitlines()[-1])
+            return timing["decode_ms"] + timing["detect_ms"], cost.peak_mib
+        return cost.seconds * 1000 / len(results.read_text().splitlines()), cost.peak_mib
 
 
 def entrants(args: argparse.Namespace) -> list[Entrant]:
-    runner: list[str | Path] = [sys.executable, data("tools/peers.py")]
     theirs: list[str | Path] = ["detect", *authors(), "--prewhiten", "never"]
-    found = [Entrant(peer, [*runner, peer], is_peer=True) for peer in args.peers]
+    found = [Entrant(name, peer(name), is_peer=True) for name in args.peers]
     found.append(Entrant("ours, authors' weights", [BINARY, *theirs]))
     found.append(Entrant("ours, built-in weights", [BINARY, "detect"]))
     if args.portable:

@@ -1,0 +1,33 @@
+"""How time grows with a photo's pixels, and falls with a second thread."""
+
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from harness import BINARY, authors, data, large_photos, measure
+
+MEGAPIXELS = [3, 12, 48, 120]
+ROUNDS = 5
+
+
+def compare_threads(path: Path) -> list[float]:
+    """Median seconds on one thread and on two, run in turns, and the median of their ratios."""
+    command: list[str | Path] = [BINARY, "detect", *authors(), path, "--threads"]
+    pairs = [[measure([*command, count]).seconds for count in "12"] for _ in range(ROUNDS)]
+    return [*map(median, zip(*pairs, strict=True)), median(one / two for one, two in pairs)]
+
+
+def main() -> None:
+    print("| Input | Seconds, 1 thread | ms a megapixel | Seconds, 2 threads | Gain |")
+    print("|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as work:
+        for size in MEGAPIXELS:
+            one, two, gain = compare_threads(*large_photos(Path(work), size, "baseline.jpg"))
+            cells = f"{one:.2f} | {one * 1000 / size:.0f} | {two:.2f} | {gain:.2f}x"
+            print(f"| {size} megapixels | {cells} |", flush=True)
+    one, two, gain = compare_threads(data("wider-dev/images"))
+    print(f"| The WIDER folder | {one:.2f} | | {two:.2f} | {gain:.2f}x |")
+
+
+if __name__ == "__main__":
+    main()
