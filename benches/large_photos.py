@@ -12,7 +12,8 @@ from harness import data
 from numpy.typing import NDArray
 from PIL import Image
 
-CROWD = "wider-dev/images/10_People_Marching_People_Marching_10_People_Marching_People_Marching_10_447.jpg"
+# Of the WIDER set, the photo with the most faces found.
+CROWD = "10_People_Marching_People_Marching_10_People_Marching_People_Marching_10_447.jpg"
 TURNED = Image.Exif()
 TURNED[0x0112] = 6
 QUICK_HEIC: dict[str, Any] = {"quality": 40, "enc_params": {"preset": "ultrafast"}}
@@ -69,12 +70,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("megapixels", type=int)
     parser.add_argument("formats", nargs="*", help=f"of {', '.join(FORMATS)}; all by default")
+    parser.add_argument("--enlarged", action="store_true", help="enlarge the crowd instead")
     args = parser.parse_args()
     pillow_heif.register_heif_opener()
     height = round((args.megapixels * 1e6 * 3 / 4) ** 0.5)
-    crowd = np.asarray(Image.open(data(CROWD)).convert("RGB"))
+    crowd = np.asarray(Image.open(data("wider-dev/images") / CROWD).convert("RGB"))
     rows, columns = np.arange(height) % len(crowd), np.arange(height * 4 // 3) % len(crowd[0])
     pixels = crowd[rows][:, columns]
+    if args.enlarged:
+        pixels = cv2.resize(crowd, (len(columns), height), interpolation=cv2.INTER_CUBIC)
     args.folder.mkdir(parents=True, exist_ok=True)
     for name in args.formats or FORMATS:
         FORMATS[name](pixels, args.folder / name)

@@ -6,7 +6,8 @@ from statistics import median
 
 from harness import BINARY, authors, data, large_photos, measure
 
-MEGAPIXELS = [3, 12, 48, 120]
+# Megapixels, and whether it is a crowd. With few faces, decoding on one thread weighs more.
+PHOTOS = [(3, True), (12, True), (48, True), (120, True), (24, False)]
 ROUNDS = 5
 
 
@@ -21,10 +22,13 @@ def main() -> None:
     print("| Input | Seconds, 1 thread | ms a megapixel | Seconds, 2 threads | Gain |")
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as work:
-        for size in MEGAPIXELS:
-            one, two, gain = compare_threads(*large_photos(Path(work), size, "baseline.jpg"))
+        for size, is_crowd in PHOTOS:
+            options = [] if is_crowd else ["--enlarged"]
+            [photo] = large_photos(Path(work), size, "baseline.jpg", *options)
+            one, two, gain = compare_threads(photo)
+            name = f"{size} megapixels, {'a crowd' if is_crowd else 'few faces'}"
             cells = f"{one:.2f} | {one * 1000 / size:.0f} | {two:.2f} | {gain:.2f}x"
-            print(f"| {size} megapixels | {cells} |", flush=True)
+            print(f"| {name} | {cells} |", flush=True)
     one, two, gain = compare_threads(data("wider-dev/images"))
     print(f"| The WIDER folder | {one:.2f} | | {two:.2f} | {gain:.2f}x |")
 

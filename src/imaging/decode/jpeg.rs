@@ -1,7 +1,9 @@
-use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
+
+use zune_jpeg::{JpegDecoder, ScanlineReadStatus, ScanlineStatus};
 
 use super::progressive::Progressive;
 use super::{Input, Photo, Stored, corrupt, exif_orientation, partial_warning, read_all};
@@ -9,6 +11,12 @@ use crate::Result;
 
 /// A progressive file with more than this is rewritten first, so that they are never all held.
 const MOST_COEFFICIENT_BYTES: usize = 24 << 20;
+
+/// From this many pixels, a second thread is worth waking.
+const LARGE: u64 = 2 << 20;
+const PAGE: usize = 4096;
+
+type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 /// The default limit on a side would refuse panoramas.
 fn options(strict: bool) -> DecoderOptions {
@@ -25,12 +33,17 @@ pub(super) fn size(input: &mut dyn Input) -> Result<[u32; 2]> {
     Ok([width as u32, height as u32])
 }
 
-pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
+pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
     let mut bytes = read_all(input)?;
     let large =
         Progressive::parse(&bytes).filter(|file| file.coefficient_bytes() > MOST_COEFFICIENT_BYTES);
     if let Some(baseline) = large.and_then(Progressive::into_baseline) {
         bytes = baseline;
+    }
+    if pixels >= LARGE
+        && let Some(stored) = decode_with_help(&bytes)
+    {
+        return Ok(stored);
     }
     // Only strict mode reports damage, and only lenient mode gets past it.
     decode_with(&bytes, options(true)).or_else(|damage| {
@@ -40,20 +53,92 @@ pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
     })
 }
 
-fn decode_with(
+fn decode_with(bytes: &[u8], options: DecoderOptions) -> std::result::Result<Stored, DecodeErrors> {
+    let mut decoder = after_headers(bytes, options)?;
+    let data = decoder.decode()?;
+    Ok(stored(&decoder, data))
+}
+
+/// For a sound file. Decoding cannot be shared, but a
+/// third of its time goes on first touching the memory, which another thread does meanwhile.
+fn decode_with_help(bytes: &[u8]) -> Option<Stored> {
+    let mut decoder = after_headers(bytes, options(true)).ok()?;
+    let len = decoder.output_buffer_size()?;
+    let height = decoder.dimensions()?.1;
+    let (mut data, stride) = (vec![0; len], len.checked_div(height)?);
+    let mut scanlines = decoder.scanline_output();
+    let mut read = |mut rows: &mut [u8]| {
+        while !rows.is_empty() {
+            let status = scanlines.read_scanlines(rows, stride).ok()?;
+            let ScanlineReadStatus::RowsProcessed { rows: count @ 1.. } = status else {
+                return None;
+            };
+            rows = &mut rows[count * stride..];
+        }
+        Some(())
+    };
+    let (top, rest) = data.split_at_mut(height / 3 * stride);
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| rest.iter_mut().step_by(PAGE).for_each(|byte| *byte = 1));
+        read(top)
+    })?;
+    read(rest)?;
+    let is_complete = matches!(scanlines.finish(), Ok(ScanlineStatus::Complete));
+    drop(scanlines);
+    is_complete.then(|| stored(&decoder, data))
+}
+
+fn after_headers(
     bytes: &[u8],
     options: DecoderOptions,
-) -> std::result::Result<Stored, zune_jpeg::errors::DecodeErrors> {
+) -> std::result::Result<Decoder<'_>, DecodeErrors> {
     // Stray bytes between headers are common and harmless, so headers are always read leniently.
     let mut decoder =
         JpegDecoder::new_with_options(ZCursor::new(bytes), options.set_strict_mode(false));
     decoder.decode_headers()?;
+    decoder.set_options(options.jpeg_set_out_colorspace(colours(&decoder)));
+    Ok(decoder)
+}
+
+fn colours(decoder: &Decoder) -> ColorSpace {
     let grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
-    let colours = if grey { ColorSpace::Luma } else { ColorSpace::RGB };
-    decoder.set_options(options.jpeg_set_out_colorspace(colours));
-    let data = decoder.decode()?;
+    if grey { ColorSpace::Luma } else { ColorSpace::RGB }
+}
+
+fn stored(decoder: &Decoder, data: Vec<u8>) -> Stored {
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let mut photo = Photo::new(width as u32, height as u32, colours.num_components(), data);
+    let mut photo =
+        Photo::new(width as u32, height as u32, colours(decoder).num_components(), data);
     photo.profile = decoder.icc_profile();
-    Ok((photo, exif_orientation(decoder.exif().map(Vec::as_slice))))
+    (photo, exif_orientation(decoder.exif().map(Vec::as_slice)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::nn::reference::Random;
+
+    #[test]
+    fn decoding_with_help_gives_what_strict_decoding_does_or_nothing() {
+        let mut random = Random::new(6);
+        for name in ["turned_6", "grey", "cmyk", "ycck", "progressive", "progressive_422"] {
+            let bytes = std::fs::read(format!("tests/data/{name}.jpg")).unwrap();
+            assert_eq!(decode_with_help(&bytes), Some(decode_with(&bytes, options(true)).unwrap()));
+            for case in 0..200 {
+                // Past the headers, whose sizes are checked before this point.
+                let (mut changed, at) = (bytes.clone(), bytes.len() - 1 - random.below(1200));
+                match case % 2 {
+                    0 => changed.truncate(at),
+                    _ => changed[at] = random.below(256) as u8,
+                }
+                if let Some(found) = decode_with_help(&changed) {
+                    assert_eq!(
+                        Some(found),
+                        decode_with(&changed, options(true)).ok(),
+                        "{name} at {at}"
+                    );
+                }
+            }
+        }
+    }
 }

@@ -80,12 +80,12 @@ impl<'a> Encoded<'a> {
     pub fn decode(mut self) -> Result<Photo> {
         self.input.rewind()?;
         let (input, [width, height]) = (&mut *self.input, self.size);
+        let pixels = u64::from(width) * u64::from(height);
         // Inner sizes, such as a frame's or a tile's, may not claim much more than the header did.
-        let most_pixels =
-            (u64::from(width) * u64::from(height)).saturating_mul(2).saturating_add(1 << 22);
+        let most_pixels = pixels.saturating_mul(2).saturating_add(1 << 22);
         contain_panic(|| {
             let (photo, orientation) = match self.format {
-                Format::Jpeg => jpeg::decode(input),
+                Format::Jpeg => jpeg::decode(input, pixels),
                 Format::Png => png::decode(input),
                 Format::Tiff => tiff::decode(input, most_pixels),
                 #[cfg(feature = "heic")]
