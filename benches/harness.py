@@ -60,7 +60,7 @@ def measure(
         variables = {**os.environ, **(environment or {})}
         files = [(os.POSIX_SPAWN_DUP2, output.fileno(), 1), (os.POSIX_SPAWN_DUP2, log.fileno(), 2)]
         start = time.perf_counter()
-        process = os.posix_spawn(command[0], list(command), variables, file_actions=files)
+        process = os.posix_spawn(command[0], tuple(command), variables, file_actions=files)
         _, status, usage = os.wait4(process, 0)
         seconds = time.perf_counter() - start
         log.seek(0)

@@ -51,6 +51,11 @@ impl Random {
             Stage::Refine => &[(3, Some(3)), (3, Some(3)), (2, None), (3, None)],
             Stage::Output => &[(3, Some(3)), (3, Some(3)), (3, Some(2)), (2, None), (3, None)],
         };
+        self.network_of(stage, plan)
+    }
+
+    /// Each layer's kernel and pool, with arbitrary widths.
+    pub fn network_of(&mut self, stage: Stage, plan: &[(usize, Option<usize>)]) -> Network {
         let (mut channels, mut layers) = (3, Vec::new());
         for &(kernel, pool) in plan {
             let inputs = std::mem::replace(&mut channels, 1 + self.below(18));

@@ -105,10 +105,20 @@ fn sizes(stage: Stage) -> Vec<[usize; 3]> {
 }
 
 #[test]
-fn networks_of_any_width_match_the_reference() {
+fn networks_of_any_width_and_depth_match_the_reference() {
     let (mut random, mut workspace) = (Random::new(3), Workspace::default());
-    for stage in Stage::ALL.repeat(3) {
-        let network = random.network(stage);
+    let mut networks: Vec<_> =
+        Stage::ALL.repeat(3).into_iter().map(|s| random.network(s)).collect();
+    let unusual: [(Stage, &[_]); 5] = [
+        (Stage::Propose, &[(3, Some(2)), (2, None), (1, None), (4, None)]),
+        (Stage::Refine, &[(24, None)]),
+        (Stage::Refine, &[(5, Some(2)), (3, None), (3, Some(3)), (1, Some(2)), (2, None)]),
+        (Stage::Refine, &[(3, None), (3, None), (3, Some(2)), (3, Some(2)), (3, Some(2))]),
+        (Stage::Output, &[(1, Some(3)), (3, Some(2)), (3, Some(3)), (3, None), (2, None)]),
+    ];
+    networks.extend(unusual.map(|(stage, plan)| random.network_of(stage, plan)));
+    for network in networks {
+        let stage = network.stage;
         for (shape, isa) in
             sizes(stage).into_iter().flat_map(|s| [(s, Isa::Portable), (s, Isa::fastest())])
         {
