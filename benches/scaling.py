@@ -8,13 +8,16 @@ from harness import BINARY, authors, data, large_photos, measure
 
 # Megapixels, and whether it is a crowd. With few faces, decoding on one thread weighs more.
 PHOTOS = [(3, True), (12, True), (48, True), (120, True), (24, False)]
-ROUNDS = 5
+LEAST_ROUNDS = 3
+LEAST_SECONDS = 20
 
 
 def compare_threads(path: Path) -> list[float]:
     """Median seconds on one thread and on two, run in turns, and the median of their ratios."""
     command: list[str | Path] = [BINARY, "detect", *authors(), path, "--threads"]
-    pairs = [[measure([*command, count]).seconds for count in "12"] for _ in range(ROUNDS)]
+    pairs: list[list[float]] = []
+    while len(pairs) < LEAST_ROUNDS or sum(map(sum, pairs)) < LEAST_SECONDS:
+        pairs.append([measure([*command, count]).seconds for count in "12"])
     return [*map(median, zip(*pairs, strict=True)), median(one / two for one, two in pairs)]
 
 

@@ -63,13 +63,17 @@ pub fn suppress(
     );
 
     let (index, mut alive) = (spatial_index(ranked)?, vec![true; count]);
+    // A Union overlap covers that share of both sides, so it cannot lie in a narrower rim alone.
+    let rim = if overlap == Overlap::Union { 0.9 * threshold.min(0.5) } else { 0.0 };
     let (mut pairs, mut stack) = (Vec::new(), Vec::new());
     for (rank, &[x1, y1, x2, y2]) in ranked.iter().enumerate() {
         if alive[rank] {
             let mut note = |other: usize| {
                 pairs.extend((other > rank && alive[other]).then_some([rank, other]))
             };
-            index.visit_query_with_stack(x1, y1, x2 + 1.0, y2 + 1.0, &mut note, &mut stack);
+            let [dx, dy] = [x2 - x1, y2 - y1].map(|side| rim * (side + 1.0));
+            let (right, bottom) = (x2 + 1.0 - dx, y2 + 1.0 - dy);
+            index.visit_query_with_stack(x1 + dx, y1 + dy, right, bottom, &mut note, &mut stack);
         }
         if pairs.len() >= PAIRS_PER_ROUND || rank + 1 == count {
             // Pairs are in order of their better box, whose own fate is therefore already known.
