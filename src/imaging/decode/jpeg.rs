@@ -2,7 +2,6 @@ use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
-
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus, ScanlineStatus};
 
 use super::progressive::Progressive;
@@ -12,7 +11,7 @@ use crate::Result;
 /// A progressive file with more than this is rewritten first, so that they are never all held.
 const MOST_COEFFICIENT_BYTES: usize = 24 << 20;
 
-/// From this many pixels, a second thread is worth waking.
+/// Fewer pixels than this never have that many coefficients, nor repay waking a second thread.
 const LARGE: u64 = 2 << 20;
 const PAGE: usize = 4096;
 
@@ -35,15 +34,15 @@ pub(super) fn size(input: &mut dyn Input) -> Result<[u32; 2]> {
 
 pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
     let mut bytes = read_all(input)?;
-    let large =
-        Progressive::parse(&bytes).filter(|file| file.coefficient_bytes() > MOST_COEFFICIENT_BYTES);
-    if let Some(baseline) = large.and_then(Progressive::into_baseline) {
-        bytes = baseline;
-    }
-    if pixels >= LARGE
-        && let Some(stored) = decode_with_help(&bytes)
-    {
-        return Ok(stored);
+    if pixels >= LARGE {
+        let large = Progressive::parse(&bytes)
+            .filter(|file| file.coefficient_bytes() > MOST_COEFFICIENT_BYTES);
+        if let Some(baseline) = large.and_then(Progressive::into_baseline) {
+            bytes = baseline;
+        }
+        if let Some(stored) = decode_with_help(&bytes) {
+            return Ok(stored);
+        }
     }
     // Only strict mode reports damage, and only lenient mode gets past it.
     decode_with(&bytes, options(true)).or_else(|damage| {
@@ -59,8 +58,8 @@ fn decode_with(bytes: &[u8], options: DecoderOptions) -> std::result::Result<Sto
     Ok(stored(&decoder, data))
 }
 
-/// For a sound file. Decoding cannot be shared, but a
-/// third of its time goes on first touching the memory, which another thread does meanwhile.
+/// For a sound file. Decoding cannot be shared, but a third of its time goes on first touching
+/// the memory, which another thread does meanwhile.
 fn decode_with_help(bytes: &[u8]) -> Option<Stored> {
     let mut decoder = after_headers(bytes, options(true)).ok()?;
     let len = decoder.output_buffer_size()?;
