@@ -82,6 +82,74 @@ impl From<[Point; 5]> for Keypoints {
     }
 }
 
+/// A width and a height, in whole pixels or cells.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Size {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Size {
+    pub fn square(side: usize) -> Self {
+        Self { width: side, height: side }
+    }
+
+    pub fn area(self) -> usize {
+        self.width * self.height
+    }
+
+    pub fn shorter_side(self) -> usize {
+        self.width.min(self.height)
+    }
+
+    pub fn map(self, change: impl Fn(usize) -> usize) -> Self {
+        Self { width: change(self.width), height: change(self.height) }
+    }
+}
+
+impl From<[usize; 2]> for Size {
+    fn from([width, height]: [usize; 2]) -> Self {
+        Self { width, height }
+    }
+}
+
+/// A region between four edges, which need not lie on whole pixels or inside the image.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Rect {
+    pub fn of_size(size: Size) -> Self {
+        Self { left: 0.0, top: 0.0, right: size.width as f64, bottom: size.height as f64 }
+    }
+
+    pub fn square(center_x: f64, center_y: f64, side: f64) -> Self {
+        let half = side / 2.0;
+        Self {
+            left: center_x - half,
+            top: center_y - half,
+            right: center_x + half,
+            bottom: center_y + half,
+        }
+    }
+
+    pub fn width(self) -> f64 {
+        self.right - self.left
+    }
+
+    pub fn height(self) -> f64 {
+        self.bottom - self.top
+    }
+
+    pub fn edges(self) -> [f64; 4] {
+        [self.left, self.top, self.right, self.bottom]
+    }
+}
+
 /// Clockwise quarter turns that make an image's faces upright.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Turn(u8);
@@ -98,12 +166,19 @@ impl Turn {
         (4 - u16::from(self.0)) % 4 * 90
     }
 
-    pub fn size<T>(self, [width, height]: [T; 2]) -> [T; 2] {
-        if self.0.is_multiple_of(2) { [width, height] } else { [height, width] }
+    /// An image's size after the turn, or before it.
+    pub fn size(self, size: Size) -> Size {
+        if self.0.is_multiple_of(2) {
+            size
+        } else {
+            Size { width: size.height, height: size.width }
+        }
     }
 
     /// A point of the turned image, in the original of this size.
-    pub fn undo(self, [x, y]: [f64; 2], [width, height]: [f64; 2]) -> [f64; 2] {
+    pub fn undo(self, [x, y]: [f64; 2], original: Size) -> [f64; 2] {
+        let width = original.width as f64;
+        let height = original.height as f64;
         match self.0 {
             0 => [x, y],
             1 => [y, height - x],
@@ -112,9 +187,10 @@ impl Turn {
         }
     }
 
-    pub fn undo_corners(self, [left, top, right, bottom]: [f64; 4], size: [f64; 2]) -> [f64; 4] {
-        let (a, b) = (self.undo([left, top], size), self.undo([right, bottom], size));
-        [a[0].min(b[0]), a[1].min(b[1]), a[0].max(b[0]), a[1].max(b[1])]
+    pub fn undo_rect(self, rect: Rect, original: Size) -> Rect {
+        let [x1, y1] = self.undo([rect.left, rect.top], original);
+        let [x2, y2] = self.undo([rect.right, rect.bottom], original);
+        Rect { left: x1.min(x2), top: y1.min(y2), right: x1.max(x2), bottom: y1.max(y2) }
     }
 }
 

@@ -1,15 +1,17 @@
 //! Hooks for this repository's binary, Python package, benchmarks and fuzzers.
 //! They are not part of the public interface, and change without notice.
 
-use std::io::{BufRead, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::array::Array;
+use crate::backend::cpu::{Engine, Inputs, Workspace, engine_for};
 #[cfg(feature = "cli")]
 pub use crate::cli::run as run_command;
 use crate::imaging::decode::{HEAD_LEN, is_plainly_not_a_photo};
-use crate::nn::{Engine, Isa, LANES, Lanes, Stage, Workspace, kernels, tensor_in};
+use crate::model::Stage;
 use crate::report::Record;
+use crate::simd::{self, Isa, LANES, Lanes};
 use crate::{Detection, Detector, Model, Photo, PixelOrder, Pixels, Result};
 
 /// The command's JSON record for a file, whose contents may have been read already.
@@ -48,19 +50,23 @@ pub fn stage_timings(detection: &Detection) -> [(&'static str, Duration, u64); 5
 pub fn measure_peak() -> (&'static str, f64) {
     let rates = (0..200).map(|_| {
         let start = Instant::now();
-        kernels::multiply_add_burst(Isa::selected()) as f64 / start.elapsed().as_secs_f64()
+        simd::multiply_add_burst(Isa::selected()) as f64 / start.elapsed().as_secs_f64()
     });
     (Isa::selected().name(), rates.fold(0.0, f64::max))
 }
 
 /// Each kernel's name, best time and direct multiply-adds, for eight inputs of a typical size.
 pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Duration, u64)>> {
-    let (mut rows, mut buffer, mut workspace) = (Vec::new(), Vec::new(), Workspace::default());
-    for (stage, side) in Stage::ALL.into_iter().zip([106, 24, 48]) {
-        let engine = Engine::new(model.network(stage), Isa::selected());
+    const TILE_CELLS: usize = 32;
+    let mut rows = Vec::new();
+    let mut workspace = Workspace::default();
+    for stage in Stage::ALL {
+        let network = model.network(stage);
+        let cells = if stage == Stage::Propose { TILE_CELLS } else { 1 };
+        let side = network.input_side + network.stride() * (cells - 1);
+        let engine = engine_for(model, stage, Isa::selected());
         let kernels = engine.kernels([side, 3, side]);
-        let mut input = tensor_in(&mut buffer, [side, 3, side])?;
-        input.map_in_place(|_| Lanes([0.25; LANES]));
+        let input = Array::full(&[side, 3, side], Lanes([0.25; LANES]))?;
         let mut best = vec![Duration::MAX; kernels.len()];
         for _ in 0..runs {
             let (mut times, mut start) = (vec![Duration::ZERO; kernels.len()], Instant::now());
@@ -82,22 +88,15 @@ pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Durati
 
 /// Gives bytes to every model parser, runs what they accept, and returns how many did.
 pub fn parse_as_model(bytes: &[u8]) -> usize {
-    let parsed = Stage::ALL.iter().flat_map(|&stage| {
-        crate::model::PARSERS.map(|parse| {
-            parse(stage, &mut (&mut &bytes[..] as &mut dyn BufRead).take(bytes.len() as u64))
-        })
-    });
-    let (mut buffer, mut workspace, mut accepted) = (Vec::new(), Workspace::default(), 0);
-    for (network, _) in parsed.flatten() {
-        let side = network.stage.input_size();
-        let input = tensor_in(&mut buffer, [side, 3, side]).expect("a small shape");
-        let engine = Engine::new(&network, Isa::selected());
-        engine
-            .run_observed(&mut input.view(), 0.0, &mut workspace, |_| {})
-            .expect("an accepted network runs");
-        accepted += 1;
+    let networks = crate::model::networks_in(bytes);
+    let mut workspace = Workspace::default();
+    for network in &networks {
+        let side = network.input_side;
+        let input = Array::full(&[side, 3, side], Lanes::ZERO).expect("a small shape");
+        let engine = Engine::new(network, Inputs::Crops, Isa::selected());
+        engine.run(&mut input.view(), 0.0, &mut workspace).expect("an accepted network runs");
     }
-    accepted
+    networks.len()
 }
 
 /// Whether bytes are accepted as a path list, as a file to resume, and as a `--faces` file.

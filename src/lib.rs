@@ -15,6 +15,7 @@
 mod error;
 
 pub mod array;
+mod backend;
 mod batch;
 mod cascade;
 #[cfg(feature = "cli")]
@@ -26,10 +27,13 @@ mod imaging;
 #[doc(hidden)]
 pub mod internal;
 mod model;
-mod nn;
+mod network;
 pub mod numeric;
+#[cfg(test)]
+mod random;
 pub mod render;
 mod report;
+mod simd;
 
 pub use batch::{Listing, find_photos};
 pub use cascade::{Overlap, suppress};

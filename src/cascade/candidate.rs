@@ -1,55 +1,61 @@
-//! A box on its way through the cascade.
+//! Boxes on their way through the cascade, and suppression among them.
 
 use super::{Overlap, suppress};
-use crate::Result;
 use crate::array::Array;
-use crate::nn::Lanes;
-
-/// x1, y1, x2, y2.
-pub(super) type Corners = [f32; 4];
-
-/// A box that a network passed, with what the network said of it.
-#[derive(Clone, Copy)]
-pub(super) struct Candidate<const OUTPUTS: usize> {
-    pub corners: Corners,
-    pub logit: f32,
-    /// Four box offsets, then any landmark values.
-    pub outputs: [f32; OUTPUTS],
-}
+use crate::{BoundingBox, Point, Result};
 
 /// A face, as the last stage leaves it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Found {
     pub corners: Corners,
     pub logit: f32,
-    pub points: [[f32; 2]; 5],
+    pub points: [Point; 5],
 }
 
-impl<const OUTPUTS: usize> Candidate<OUTPUTS> {
-    pub fn from_lane(corners: Corners, cell: &[Lanes], lane: usize) -> Self {
-        Self {
-            corners,
-            logit: cell[0].0[lane],
-            outputs: std::array::from_fn(|i| cell[i + 1].0[lane]),
-        }
+/// A box by two corners. Suppression counts both ends in, so to it the box is `x2 - x1 + 1` wide.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Corners {
+    pub x1: f32,
+    pub y1: f32,
+    pub x2: f32,
+    pub y2: f32,
+}
+
+impl Corners {
+    pub fn to_array(self) -> [f32; 4] {
+        [self.x1, self.y1, self.x2, self.y2]
     }
 
-    /// The box plus its offsets times its size. `extra` is 1 for the inclusive size.
-    pub fn regressed(&self, extra: f32) -> Corners {
-        let size = [0, 1].map(|axis| self.corners[axis + 2] - self.corners[axis] + extra);
-        [0, 1, 2, 3].map(|i| self.corners[i] + self.outputs[i] * size[i % 2])
+    /// False if a network turned it inside out, or threw it far away.
+    pub fn is_sound(self) -> bool {
+        let is_near = self.to_array().iter().all(|edge| edge.abs() < 1e10);
+        self.x1 <= self.x2 && self.y1 <= self.y2 && is_near
+    }
+
+    pub fn bounding_box(self) -> BoundingBox {
+        BoundingBox::from_corners(self.to_array())
     }
 }
 
-pub(super) fn is_sound([x1, y1, x2, y2]: Corners) -> bool {
-    x1 <= x2 && y1 <= y2 && [x1, y1, x2, y2].iter().all(|edge| edge.abs() < 1e10)
+impl From<[f32; 4]> for Corners {
+    fn from([x1, y1, x2, y2]: [f32; 4]) -> Self {
+        Self { x1, y1, x2, y2 }
+    }
 }
 
-/// Grown to a square about its centre, and truncated. `None` if the offsets turned it inside out.
-pub(super) fn squared([x1, y1, x2, y2]: Corners) -> Option<Corners> {
-    let side = (x2 - x1).max(y2 - y1);
-    let (left, top) = (x1 + (x2 - x1 - side) / 2.0, y1 + (y2 - y1 - side) / 2.0);
-    Some([left, top, left + side, top + side].map(f32::trunc)).filter(|&square| is_sound(square))
+impl Found {
+    pub fn is_sound(&self) -> bool {
+        let is_finite = |point: &Point| point.x.is_finite() && point.y.is_finite();
+        self.corners.is_sound() && self.points.iter().all(is_finite)
+    }
+}
+
+/// The five points that a network's landmark values place in a crop.
+pub(super) fn points_in(crop: BoundingBox, landmarks: &[f32; 10]) -> [Point; 5] {
+    std::array::from_fn(|point| Point {
+        x: crop.x + landmarks[point] * crop.width,
+        y: crop.y + landmarks[5 + point] * crop.height,
+    })
 }
 
 /// The items that survive suppression, best first.
@@ -60,7 +66,8 @@ pub(super) fn survivors<T: Copy>(
     threshold: f32,
 ) -> Result<Vec<T>> {
     let (boxes, scores): (Vec<Corners>, Vec<f32>) = items.iter().map(box_and_score).unzip();
-    let boxes = Array::from_vec(&[items.len(), 4], boxes.into_flattened())?;
+    let edges = boxes.into_iter().flat_map(Corners::to_array).collect();
+    let boxes = Array::from_vec(&[items.len(), 4], edges)?;
     let kept = suppress(&boxes.view(), &scores[..].into(), threshold, overlap)?;
     Ok(kept.into_iter().map(|index| items[index]).collect())
 }

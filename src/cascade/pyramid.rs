@@ -1,28 +1,40 @@
 //! The scales at which P looks at an image.
 
 use crate::Result;
+use crate::geometry::Size;
+use crate::model::Sweep;
 
-/// The side of P's window.
-pub(super) const WINDOW: usize = 12;
+/// The sizes of face to look for, in the image's pixels.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct FaceSizes {
+    pub smallest: f64,
+    pub largest: f64,
+}
 
 pub(crate) struct Pyramid {
-    scales: Vec<f64>,
+    pub faces: FaceSizes,
+    /// From the largest.
+    pub scales: Vec<f64>,
 }
 
 impl Pyramid {
-    /// Covers faces from `smallest` to `largest` pixels, unless that takes over `most_pixels`.
+    /// Covers those faces, unless that takes over `most_pixels`.
     pub fn new(
-        size: [usize; 2],
-        [smallest, largest]: [f64; 2],
+        image: Size,
+        faces: FaceSizes,
+        sweep: Sweep,
         factor: f64,
         most_pixels: u64,
     ) -> Result<Self> {
-        let (window, shorter) = (WINDOW as f64, size[0].min(size[1]) as f64);
-        let (mut scales, mut scale, mut pixels) = (Vec::new(), window / smallest, 0.0);
-        while shorter * scale >= window && smallest <= largest {
+        let FaceSizes { smallest, largest } = faces;
+        let shorter = image.shorter_side() as f64;
+        let mut scales = Vec::new();
+        let mut scale = sweep.smallest_in_level / smallest;
+        let mut pixels = 0.0;
+        while shorter * scale >= sweep.smallest_in_level && smallest <= largest {
             scales.push(scale);
-            pixels += size[0] as f64 * size[1] as f64 * scale * scale;
-            if window / scale >= largest {
+            pixels += image.width as f64 * image.height as f64 * scale * scale;
+            if sweep.largest_in_level / scale >= largest {
                 break;
             }
             scale *= factor;
@@ -32,16 +44,14 @@ impl Pyramid {
             TooLarge,
             "finding faces from {smallest} pixels in a {}x{} image takes a pyramid of {pixels:.0} pixels, over \
              the limit of {most_pixels}: raise --min-face, lower --scale-factor or raise --max-pixels",
-            size[0],
-            size[1]
+            image.width,
+            image.height
         );
-        Ok(Self { scales })
+        Ok(Self { faces, scales })
     }
+}
 
-    /// Each level's scale, and its width and height for an image of this size.
-    pub fn levels(&self, size: [usize; 2]) -> impl Iterator<Item = (f64, [usize; 2])> {
-        self.scales
-            .iter()
-            .map(move |&scale| (scale, size.map(|side| (side as f64 * scale).ceil() as usize)))
-    }
+/// An image's size at one scale.
+pub(super) fn scaled(image: Size, scale: f64) -> Size {
+    image.map(|side| (side as f64 * scale).ceil() as usize)
 }

@@ -54,9 +54,8 @@ Examples:
   mtcnn anonymize holiday/ -o public/
   mtcnn anonymize --faces edited.jsonl -o public/ --with solid
 
-The default thresholds are lower than detect's, and the default --min-face is 15, to find more
-faces. Photos in which none was found are listed on standard error. No EXIF, GPS, XMP or
-thumbnail is written.")]
+The default --threshold and --min-face are lower than detect's, to find more faces. Photos in
+which none was found are listed on standard error. No EXIF, GPS, XMP or thumbnail is written.")]
     Anonymize(AnonymizeArgs),
 
     /// Work with weights

@@ -7,6 +7,7 @@ use super::Status;
 use super::args::{DetectArgs, ReportFormat};
 use super::console::{Batch, Tally};
 use super::destination::{Guard, Mirror};
+use super::detection_args::Purpose;
 use super::inputs::{Inputs, is_stdin, named_paths};
 use crate::Result;
 use crate::error::InFile;
@@ -29,7 +30,11 @@ pub(super) fn run(args: DetectArgs) -> Result<Status> {
         InvalidOption,
         "--resume continues only a jsonl file or a yolo folder"
     );
-    let detector = args.detection.detector(false)?;
+    let purpose = match output {
+        Some(results) if existing == Existing::Resume && !is_yolo => Purpose::Resuming(results),
+        _ => Purpose::Detecting,
+    };
+    let detector = args.detection.detector(purpose)?;
     let named = named_paths(&args.batch, None)?;
     let mut inputs = Inputs::find(&named, None);
     let mut tally = Tally::new(inputs.skipped);

@@ -1,14 +1,14 @@
 //! The options that every detecting command shares.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 
-use crate::detector::{Options, thread_pool};
-use crate::render::AnonymizeOptions;
-use crate::{Backend, Detector, FaceSize, Model, Prewhiten, Result, Select};
+use crate::detector::thread_pool;
+use crate::report::resume;
+use crate::{Backend, Detector, FaceSize, Model, Photo, Prewhiten, Result, Select};
 
 /// One of some named values. It keeps clap's traits off the library's public enums.
 pub(super) fn choice<T: Copy + Send + Sync>(
@@ -25,37 +25,54 @@ pub(super) fn choice<T: Copy + Send + Sync>(
 
 #[derive(Args)]
 pub(super) struct ModelArg {
-    /// A folder of pnet/rnet/onet.onnx, or of the authors' det1/2/3.caffemodel [default: built in]
-    #[arg(long, env = "MTCNN_MODEL", value_name = "DIR", value_parser = OsStringValueParser::new().map(PathBuf::from))]
+    /// v1, which is built in, or a folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v1]
+    #[arg(long, env = "MTCNN_MODEL", value_name = "NAME|DIR", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     model: Option<PathBuf>,
 }
 
 impl ModelArg {
     /// An empty variable counts as unset.
+    fn chosen(&self) -> Option<&PathBuf> {
+        self.model.as_ref().filter(|folder| !folder.as_os_str().is_empty())
+    }
+
     pub fn load(&self) -> Result<Model> {
-        let folder = self.model.as_ref().filter(|folder| !folder.as_os_str().is_empty());
-        folder.map_or_else(|| Ok(Model::built_in()), Model::load)
+        self.chosen().map_or_else(|| Ok(Model::built_in()), Model::load)
+    }
+
+    /// With none chosen, a result file is finished with the built-in model that began it.
+    fn load_for(&self, purpose: Purpose) -> Result<Model> {
+        if self.chosen().is_none()
+            && let Purpose::Resuming(results) = purpose
+            && let Some(model) = resume::older_model_of(results)
+        {
+            return Ok(model);
+        }
+        self.load()
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Detection")]
 pub(super) struct DetectionArgs {
-    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 20]
+    /// Report faces from this confidence up: lower finds more [default: the model's]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "thresholds")]
+    threshold: Option<f32>,
+    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 20, for anonymize 15]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     min_face: Option<FaceSize>,
     /// The largest face to look for
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_face: Option<FaceSize>,
-    /// The face probability that each network requires [default: the model's]
+    /// Each stage's threshold by itself, in place of --threshold
     #[arg(long, value_name = "P,R,O", value_parser = thresholds)]
     thresholds: Option<[f32; 3]>,
     /// Drop weaker faces from the result
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     min_confidence: Option<f32>,
-    /// Each pyramid level's size over the last one's, up to 0.99
-    #[arg(long, value_name = "X", default_value_t = Options::DEFAULT.scale_factor, allow_negative_numbers = true)]
-    scale_factor: f64,
+    /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.709]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    scale_factor: Option<f64>,
     /// Normalise brightness and contrast first; auto does so only for dim or flat photos
     #[arg(long, value_name = "WHEN", default_value = "auto",
         value_parser = choice(&[("auto", Prewhiten::Auto), ("always", Prewhiten::Always), ("never", Prewhiten::Never)]))]
@@ -76,37 +93,50 @@ pub(super) struct DetectionArgs {
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<usize>,
     /// Refuse larger images from their header
-    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT.max_pixels)]
+    #[arg(long, value_name = "N", default_value_t = Photo::DEFAULT_MAX_PIXELS)]
     max_pixels: u64,
 }
 
-const ANONYMIZE_MIN_FACE: u32 = 15;
+/// What a detector is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose<'a> {
+    Detecting,
+    /// The rest of this result file.
+    Resuming(&'a Path),
+    Anonymizing,
+}
 
 impl DetectionArgs {
-    /// `eager` makes the defaults lean towards finding more faces.
     /// The detector is never freed: the process's end does that faster.
-    pub fn detector(&self, eager: bool) -> Result<&'static Detector> {
+    pub fn detector(&self, purpose: Purpose) -> Result<&'static Detector> {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let pool = thread_pool(self.threads.unwrap_or_else(cores))?;
-        let model = pool.install(|| self.model.load())?;
-        let (min_face, thresholds) = match eager {
-            true => (ANONYMIZE_MIN_FACE.into(), AnonymizeOptions::thresholds_for(&model)),
-            false => (Options::DEFAULT.min_face, model.thresholds()),
-        };
-        let builder = Detector::builder()
+        let model = pool.install(|| self.model.load_for(purpose))?;
+        let mut builder = Detector::builder()
             .model(model)
-            .min_face(self.min_face.unwrap_or(min_face))
-            .thresholds(self.thresholds.unwrap_or(thresholds))
+            .for_anonymizing(purpose == Purpose::Anonymizing)
             .min_confidence(self.min_confidence.unwrap_or(0.0))
-            .scale_factor(self.scale_factor)
             .prewhiten(self.prewhiten)
             .select(self.select)
             .any_rotation(self.any_rotation)
             .backend(self.backend)
             .pool(pool)
             .max_pixels(self.max_pixels);
-        let builder =
-            self.max_face.into_iter().fold(builder, |builder, size| builder.max_face(size));
+        if let Some(confidence) = self.threshold {
+            builder = builder.threshold(confidence);
+        }
+        if let Some(thresholds) = self.thresholds {
+            builder = builder.thresholds(thresholds);
+        }
+        if let Some(size) = self.min_face {
+            builder = builder.min_face(size);
+        }
+        if let Some(size) = self.max_face {
+            builder = builder.max_face(size);
+        }
+        if let Some(factor) = self.scale_factor {
+            builder = builder.scale_factor(factor);
+        }
         Ok(Box::leak(Box::new(builder.build()?)))
     }
 }

@@ -8,6 +8,7 @@ use super::Status;
 use super::args::{AnonymizeArgs, CropArgs, ImageArgs};
 use super::console::{Batch, Tally};
 use super::destination::{Guard, Mirror};
+use super::detection_args::Purpose;
 use super::inputs::{self, Input, Inputs, named_paths};
 use crate::cascade::Timings;
 use crate::error::InFile;
@@ -61,7 +62,8 @@ struct Worker {
 
 pub(super) fn run(args: &ImageArgs, job: Job) -> Result<Status> {
     let is_anonymize = matches!(job, Job::Anonymize(_));
-    let detector = args.detection.detector(is_anonymize)?;
+    let purpose = if is_anonymize { Purpose::Anonymizing } else { Purpose::Detecting };
+    let detector = args.detection.detector(purpose)?;
     let mut named = named_paths(&args.batch, args.faces.as_ref())?;
     let read_faces = |path: &PathBuf| FacesFile::parse(path, &inputs::read(path)?).in_file(path);
     let faces = args.faces.as_ref().map(read_faces).transpose()?;

@@ -18,8 +18,8 @@ use self::console::complain;
 use self::images::Job;
 use crate::Result;
 use crate::error::InFile;
-use crate::model::onnx_name;
-use crate::nn::{Isa, Stage};
+use crate::model::{Stage, onnx_name};
+use crate::simd::Isa;
 
 /// The exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

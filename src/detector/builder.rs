@@ -1,11 +1,15 @@
+//! From choices and a model's defaults to a detector.
+
 use std::sync::Arc;
 
 use rayon::ThreadPool;
 
-use super::{Backend, Detector, FaceSize, Options, Select};
+use super::{Backend, Detector, FaceSize, Options, Preset, Select};
+use crate::backend::Networks;
+use crate::backend::cpu::Cpu;
 use crate::cascade::Cascade;
-use crate::nn::{Engine, Isa, Network, Runner, Stage};
-use crate::{Model, Prewhiten, Result};
+use crate::simd::Isa;
+use crate::{Model, Photo, Prewhiten, Result};
 
 const MOST_THREADS: usize = 1024;
 
@@ -19,67 +23,94 @@ const MOST_THREADS: usize = 1024;
 /// assert!(Detector::builder().scale_factor(1.5).build().is_err());
 /// # Ok::<(), mtcnn::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct DetectorBuilder {
-    options: Options,
+    min_face: Option<FaceSize>,
+    max_face: Option<FaceSize>,
+    thresholds: Option<Thresholds>,
+    min_confidence: f32,
+    scale_factor: Option<f64>,
+    prewhiten: Prewhiten,
+    select: Select,
+    any_rotation: bool,
+    for_anonymizing: bool,
+    backend: Backend,
+    max_pixels: Option<u64>,
     model: Option<Model>,
     threads: Option<usize>,
     pool: Option<Arc<ThreadPool>>,
 }
 
-impl Default for DetectorBuilder {
-    fn default() -> Self {
-        Self { options: Options::DEFAULT, model: None, threads: None, pool: None }
-    }
+#[derive(Debug, Clone, Copy)]
+enum Thresholds {
+    Final(f32),
+    EachStage([f32; 3]),
 }
 
 impl DetectorBuilder {
-    /// The smallest face to look for: 20 pixels by default. Doubling it quarters the work.
+    /// The smallest face to look for: by default the model's, 12 pixels for v2 and 20 for v1.
+    /// Doubling it quarters the work.
     pub fn min_face(mut self, size: impl Into<FaceSize>) -> Self {
-        self.options.min_face = size.into();
+        self.min_face = Some(size.into());
         self
     }
 
-    /// The largest face to look for. It cuts pyramid levels, and is not a filter on the result.
+    /// The largest face to look for. It narrows the search, and is not a filter on the result.
     pub fn max_face(mut self, size: impl Into<FaceSize>) -> Self {
-        self.options.max_face = Some(size.into());
+        self.max_face = Some(size.into());
         self
     }
 
-    /// The face probabilities that P, R and O require, in place of the model's.
+    /// The confidence from which faces are reported, in place of the model's: the one setting for
+    /// finding more or fewer. The earlier stages are loosened to suit.
+    pub fn threshold(mut self, confidence: f32) -> Self {
+        self.thresholds = Some(Thresholds::Final(confidence));
+        self
+    }
+
+    /// The face probabilities that P and R require, and the final confidence, each by itself.
+    /// Of this and [`threshold`](Self::threshold), the last one set holds.
     pub fn thresholds(mut self, thresholds: [f32; 3]) -> Self {
-        self.options.thresholds = Some(thresholds);
+        self.thresholds = Some(Thresholds::EachStage(thresholds));
         self
     }
 
     /// Drops weaker faces from the result.
     pub fn min_confidence(mut self, confidence: f32) -> Self {
-        self.options.min_confidence = confidence;
+        self.min_confidence = confidence;
         self
     }
 
-    /// Each pyramid level's size over the last one's: 0.709 by default, and at most 0.99.
+    /// Each pyramid level's size over the last one's, at most 0.99: by default the model's, 0.5
+    /// for v2 and 0.709 for v1.
     pub fn scale_factor(mut self, factor: f64) -> Self {
-        self.options.scale_factor = factor;
+        self.scale_factor = Some(factor);
         self
     }
 
     /// When to pre-whiten the image.
     pub fn prewhiten(mut self, mode: Prewhiten) -> Self {
-        self.options.prewhiten = mode;
+        self.prewhiten = mode;
         self
     }
 
     /// Which faces to keep.
     pub fn select(mut self, select: Select) -> Self {
-        self.options.select = select;
+        self.select = select;
         self
     }
 
     /// Also searches at 90, 180 and 270 degrees, which takes four times as long.
     pub fn any_rotation(mut self, enabled: bool) -> Self {
-        self.options.any_rotation = enabled;
+        self.any_rotation = enabled;
+        self
+    }
+
+    /// Makes the defaults lean towards finding more faces, since when hiding them a missed one
+    /// costs more than a false one. It changes nothing that was set explicitly.
+    pub fn for_anonymizing(mut self, enabled: bool) -> Self {
+        self.for_anonymizing = enabled;
         self
     }
 
@@ -91,7 +122,7 @@ impl DetectorBuilder {
 
     /// What runs the networks.
     pub fn backend(mut self, backend: Backend) -> Self {
-        self.options.backend = backend;
+        self.backend = backend;
         self
     }
 
@@ -110,39 +141,55 @@ impl DetectorBuilder {
 
     /// Refuses larger images from their header. The default is 268,435,456.
     pub fn max_pixels(mut self, pixels: u64) -> Self {
-        self.options.max_pixels = pixels;
+        self.max_pixels = Some(pixels);
         self
     }
 
     /// Checks the options, and starts any threads.
     pub fn build(self) -> Result<Detector> {
-        self.options.check()?;
-        let (model, isa) = (self.model.unwrap_or_else(Model::built_in), Isa::selected());
-        let thresholds = self.options.thresholds.unwrap_or(model.thresholds());
-        let runners =
-            Stage::ALL.iter().map(|&stage| runner(model.network(stage), self.options.backend, isa));
+        let model = self.model.clone().unwrap_or_else(Model::built_in);
+        let options = self.options_for(&model);
+        options.check()?;
+        let isa = Isa::selected();
+        let networks = networks(&model, options.backend, isa)?;
         let pool = self.threads.map(thread_pool).transpose()?.or(self.pool);
-        let cascade = Arc::new(Cascade::new(runners.collect::<Result<_>>()?, thresholds));
+        let cascade = Arc::new(Cascade::new(networks, model.clone(), options.thresholds));
         // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
         // the middle of it would hang the child, so only if threads of its own rule that out.
         if pool.is_none() {
             cascade.prepare();
         }
-        Ok(Detector {
-            cascade,
-            options: Options { thresholds: Some(thresholds), ..self.options },
-            pool,
-            model,
-            isa,
-        })
+        Ok(Detector { cascade, model, options, pool, isa })
+    }
+
+    fn options_for(&self, model: &Model) -> Options {
+        let defaults =
+            if self.for_anonymizing { Preset::anonymizing(model) } else { Preset::plain(model) };
+        let thresholds = match self.thresholds {
+            Some(Thresholds::Final(confidence)) => model.thresholds_at(confidence),
+            Some(Thresholds::EachStage(thresholds)) => thresholds,
+            None => defaults.thresholds,
+        };
+        Options {
+            min_face: self.min_face.unwrap_or(FaceSize::Pixels(defaults.min_face)),
+            max_face: self.max_face,
+            thresholds,
+            min_confidence: self.min_confidence,
+            scale_factor: self.scale_factor.unwrap_or(model.scheme().sweep().scale_factor),
+            prewhiten: self.prewhiten,
+            select: self.select,
+            any_rotation: self.any_rotation,
+            backend: self.backend,
+            max_pixels: self.max_pixels.unwrap_or(Photo::DEFAULT_MAX_PIXELS),
+        }
     }
 }
 
-fn runner(network: &Network, backend: Backend, isa: Isa) -> Result<Box<dyn Runner>> {
+fn networks(model: &Model, backend: Backend, isa: Isa) -> Result<Box<dyn Networks>> {
     match backend {
-        Backend::Native => Ok(Box::new(Engine::new(network, isa))),
+        Backend::Native => Ok(Box::new(Cpu::new(model, isa))),
         #[cfg(feature = "tract")]
-        Backend::Tract => Ok(Box::new(crate::model::tract::Tract::new(network)?)),
+        Backend::Tract => Ok(Box::new(crate::backend::tract::Tract::new(model)?)),
         #[cfg(not(feature = "tract"))]
         Backend::Tract => Err(error!(
             InvalidOption,

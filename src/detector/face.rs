@@ -2,7 +2,8 @@
 
 use crate::cascade::{Found, Timings};
 use crate::geometry::Turn;
-use crate::{BoundingBox, Keypoints, Point};
+use crate::model::probability;
+use crate::{BoundingBox, Keypoints};
 
 /// One face, in pixels of the upright image.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,9 +27,9 @@ impl Face {
         turn: Option<Turn>,
     ) -> Option<Self> {
         Some(Self {
-            bbox: BoundingBox::from_corners(found.corners).clipped(width, height)?,
-            confidence: 1.0 / (1.0 + (-found.logit).exp()),
-            keypoints: found.points.map(|[x, y]| Point { x, y }).into(),
+            bbox: found.corners.bounding_box().clipped(width, height)?,
+            confidence: probability(found.logit),
+            keypoints: found.points.into(),
             rotation: turn.map(Turn::face_degrees),
         })
     }

@@ -3,6 +3,7 @@
 mod builder;
 mod face;
 mod options;
+mod preset;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,13 +19,14 @@ pub use options::{Backend, FaceSize, Select};
 #[cfg(feature = "cli")]
 pub(crate) use builder::thread_pool;
 pub(crate) use options::Options;
+pub(crate) use preset::Preset;
 
-use crate::cascade::{Cascade, Pyramid, Timings, merge_turns};
+use crate::cascade::{Cascade, FaceSizes, Pyramid, Timings, merge_turns};
 use crate::error::InFile;
-use crate::geometry::Turn;
+use crate::geometry::{Size, Turn};
 use crate::imaging::decode::Encoded;
-use crate::imaging::{Halvings, Sampler, Scaling};
-use crate::nn::{Isa, Stage};
+use crate::imaging::{Halvings, Scaling, View};
+use crate::simd::Isa;
 use crate::{Model, Photo, PixelOrder, Pixels, Result};
 
 /// Finds faces. It is `Send + Sync` and cheap to clone, so build one and share it.
@@ -79,13 +81,12 @@ impl Detector {
 
     /// Detects in borrowed pixels, without copying them.
     pub fn detect_pixels(&self, pixels: Pixels) -> Result<Detection> {
-        let (pyramid, mut timings) =
-            (self.pyramid(pixels.size())?, Timings { photos: 1, ..Timings::default() });
-        let has_levels = pyramid.levels(pixels.size()).next().is_some();
-        let faces = if has_levels {
-            self.in_pool(|| self.find(pixels, &pyramid, &mut timings))?
-        } else {
+        let pyramid = self.pyramid(pixels.size().into())?;
+        let mut timings = Timings { photos: 1, ..Timings::default() };
+        let faces = if pyramid.scales.is_empty() {
             Vec::new()
+        } else {
+            self.in_pool(|| self.find(pixels, &pyramid, &mut timings))?
         };
         Ok(Detection {
             width: pixels.width(),
@@ -107,7 +108,7 @@ impl Detector {
     }
 
     pub(crate) fn decode_and_detect(&self, encoded: Encoded) -> Result<(Photo, Detection)> {
-        self.pyramid(encoded.size())?;
+        self.pyramid(encoded.size().into())?;
         self.cascade.prepare_in_background();
         let mut decode = Timings::default().decode;
         let photo = decode.time(|| encoded.decode())?;
@@ -123,17 +124,20 @@ impl Detector {
         }
     }
 
-    fn pyramid(&self, size: [usize; 2]) -> Result<Pyramid> {
-        let (options, [width, height]) = (&self.options, size);
-        let (limit, shorter) = (options.max_pixels, width.min(height));
+    fn pyramid(&self, size: Size) -> Result<Pyramid> {
+        let Options { min_face, max_face, scale_factor, max_pixels: limit, .. } = self.options;
+        let Size { width, height } = size;
         ensure!(
             width as u64 * height as u64 <= limit,
             TooLarge,
             "{width}x{height} is over the limit of {limit} pixels"
         );
-        let largest = options.max_face.map_or(f64::INFINITY, |face| face.pixels(shorter));
-        let faces = [options.min_face.pixels(shorter), largest];
-        Pyramid::new(size, faces, options.scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
+        let faces = FaceSizes {
+            smallest: min_face.pixels(size.shorter_side()),
+            largest: max_face.map_or(f64::INFINITY, |face| face.pixels(size.shorter_side())),
+        };
+        let sweep = self.model.scheme().sweep();
+        Pyramid::new(size, faces, sweep, scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
     }
 
     fn find(&self, pixels: Pixels, pyramid: &Pyramid, timings: &mut Timings) -> Result<Vec<Face>> {
@@ -143,24 +147,16 @@ impl Detector {
                 || Scaling::choose(pixels, self.options.prewhiten),
             )
         });
+        let oversampling = self.model.scheme().oversampling();
+        let turns = if self.options.any_rotation { &Turn::ALL[..] } else { &Turn::ALL[..1] };
         let mut by_turn = Vec::new();
-        for &turn in &Turn::ALL[..if self.options.any_rotation { 4 } else { 1 }] {
-            let image = Sampler { halvings: &halvings, scaling, turn, isa: self.isa };
+        for &turn in turns {
+            let image = View { halvings: &halvings, scaling, turn, oversampling };
             by_turn.push((turn, self.cascade.run(&image, pyramid, timings)?));
-            for (_, level) in pyramid.levels(image.size()) {
-                timings.pyramid_pixels += level[0] * level[1];
-                timings.multiply_adds[0] += self.model.network(Stage::Propose).multiply_adds(level);
-            }
-        }
-        for (stage, crops) in
-            [(Stage::Refine, timings.refine_crops), (Stage::Output, timings.output_crops)]
-        {
-            let each = self.model.network(stage).multiply_adds([stage.input_size(); 2]);
-            timings.multiply_adds[stage as usize] = each * crops as u64;
         }
         let size = pixels.size().map(|side| side as f32);
         let faces =
-            merge_turns(&by_turn, pixels.size())?.into_iter().filter_map(|(turn, found)| {
+            merge_turns(&by_turn, pixels.size().into())?.into_iter().filter_map(|(turn, found)| {
                 Face::inside(size, found, self.options.any_rotation.then_some(turn))
             });
         let confident = faces.filter(|face| face.confidence >= self.options.min_confidence);

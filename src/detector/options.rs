@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{BoundingBox, Error, Photo, Prewhiten, Result};
+use crate::model::LARGEST_SCALE_FACTOR;
+use crate::{BoundingBox, Error, Prewhiten, Result};
 
 /// The size of a face. It converts from a number of pixels, and parses from `"40"` or `"5%"`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -115,15 +116,12 @@ pub enum Backend {
     Tract,
 }
 
-/// Above this the pyramid has hundreds of levels that differ in nothing.
-const LARGEST_SCALE_FACTOR: f64 = 0.99;
-
+/// A detector's settings, with the model's defaults filled in.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Options {
     pub min_face: FaceSize,
     pub max_face: Option<FaceSize>,
-    /// `None` is the model's.
-    pub thresholds: Option<[f32; 3]>,
+    pub thresholds: [f32; 3],
     pub min_confidence: f32,
     pub scale_factor: f64,
     pub prewhiten: Prewhiten,
@@ -134,19 +132,6 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub const DEFAULT: Self = Self {
-        min_face: FaceSize::Pixels(20.0),
-        max_face: None,
-        thresholds: None,
-        min_confidence: 0.0,
-        scale_factor: 0.709,
-        prewhiten: Prewhiten::Auto,
-        select: Select::All,
-        any_rotation: false,
-        backend: Backend::Native,
-        max_pixels: Photo::DEFAULT_MAX_PIXELS,
-    };
-
     pub(super) fn check(&self) -> Result<()> {
         use FaceSize::{Percent, Pixels};
         self.min_face.check()?;
@@ -160,7 +145,7 @@ impl Options {
                 "the smallest face, {min}, is larger than the largest, {max}"
             );
         }
-        for threshold in self.thresholds.into_iter().flatten() {
+        for threshold in self.thresholds {
             ensure!(
                 (0.0..=1.0).contains(&threshold),
                 InvalidOption,

@@ -4,10 +4,8 @@
 use rayon::prelude::*;
 
 use super::Pixels;
-use crate::nn::{Isa, Kernel, Simd};
+use crate::simd::{Isa, Kernel, Simd};
 
-/// A source is at least this much finer than its result, which keeps the extra blur slight.
-const FINER: f64 = 2.0;
 const SMALLEST_SIDE: usize = 24;
 const BYTES_PER_TASK: usize = 1 << 16;
 
@@ -33,9 +31,9 @@ impl<'a> Halvings<'a> {
         self.full
     }
 
-    /// The source for shrinking by `ratio`, and its scale.
+    /// The coarsest halving that shrinks by no more than `ratio`, and its scale.
     pub fn source_for(&self, ratio: f64) -> (Pixels<'_>, f64) {
-        let level = ((ratio / FINER) as usize).max(1).ilog2().min(self.halves.len() as u32);
+        let level = (ratio as usize).max(1).ilog2().min(self.halves.len() as u32);
         (self.level(level as usize), 0.5_f64.powi(level as i32))
     }
 
@@ -106,5 +104,56 @@ impl Band<'_> {
             }
             target[pairs.len()..].copy_from_slice(odd);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::PixelOrder;
+    use crate::random::Random;
+
+    fn assert_is_half(half: Pixels, whole: Pixels) {
+        let channels = whole.order().channels();
+        let at = |x: usize, y: usize, channel: usize| {
+            let row = whole.row(y.min(whole.height() as usize - 1));
+            u32::from(row[x.min(whole.width() as usize - 1) * channels + channel])
+        };
+        assert_eq!(half.width(), whole.width().div_ceil(2));
+        assert_eq!(half.height(), whole.height().div_ceil(2));
+        for y in 0..half.height() as usize {
+            for (index, &found) in half.row(y).iter().enumerate() {
+                let left = 2 * (index / channels);
+                let pair = |y| at(left, y, index % channels) + at(left + 1, y, index % channels);
+                assert_eq!(u32::from(found), (pair(2 * y) + pair(2 * y + 1) + 2) / 4);
+            }
+        }
+    }
+
+    #[test]
+    fn each_halving_is_the_rounded_mean_of_the_one_before() {
+        let mut random = Random::new(2);
+        for order in [PixelOrder::Gray, PixelOrder::GrayAlpha, PixelOrder::Rgb, PixelOrder::Rgba] {
+            for (width, height, count) in [(47, 300, 0), (48, 49, 1), (701, 203, 3)] {
+                let bytes = random.bytes(width * height * order.channels());
+                let full = Pixels::new(&bytes, width as u32, height as u32, order).unwrap();
+                for isa in [Isa::Portable, Isa::fastest()] {
+                    let halvings = Halvings::new(full, isa);
+                    assert_eq!(halvings.halves.len(), count);
+                    for level in 0..count {
+                        assert_is_half(halvings.level(level + 1), halvings.level(level));
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_source_for_a_ratio_is_never_coarser_than_it() {
+        let bytes = vec![0; 200 * 200];
+        let full = Pixels::new(&bytes, 200, 200, PixelOrder::Gray).unwrap();
+        let halvings = Halvings::new(full, Isa::Portable);
+        let scales = [0.3, 1.9, 2.0, 7.9, 8.0, 500.0].map(|ratio| halvings.source_for(ratio).1);
+        assert_eq!(scales, [1.0, 1.0, 0.5, 0.25, 0.125, 0.125]);
     }
 }

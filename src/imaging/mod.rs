@@ -6,7 +6,7 @@ mod photo;
 mod pixels;
 mod prewhiten;
 mod resample;
-mod sampler;
+mod view;
 
 pub use photo::Photo;
 pub use pixels::{PixelOrder, Pixels};
@@ -14,5 +14,5 @@ pub use prewhiten::{Prewhiten, prewhiten};
 
 pub(crate) use halvings::Halvings;
 pub(crate) use prewhiten::Scaling;
-pub(crate) use resample::resample_to_bytes;
-pub(crate) use sampler::{Sampler, SamplerScratch};
+pub(crate) use resample::{Resampler, resample_to_bytes};
+pub(crate) use view::View;

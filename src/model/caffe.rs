@@ -2,10 +2,12 @@
 
 use std::io::{self, Read};
 
+use super::metadata::Metadata;
 use super::wire::{Section, each_field, floats, varint};
+use super::{Part, Stage};
 use crate::Result;
 use crate::array::Array;
-use crate::nn::{Head, Layer, Network, Stage};
+use crate::network::{Head, Layer};
 
 const NET_LAYER: u64 = 100;
 const LAYER_NAME: u64 = 1;
@@ -71,7 +73,7 @@ impl Net {
     }
 }
 
-pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<f32>)> {
+pub(super) fn read(stage: Stage, file: &mut Section) -> Result<Part> {
     let mut net = Net::read(file).map_err(|cause| {
         error!(InvalidModel, "it is cut off, or is not a Caffe model ({cause})")
     })?;
@@ -86,13 +88,13 @@ pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<
         let name = format!("conv{number}");
         let (weights, bias) = (upright(net.take(&name, 0)?)?, net.take(&name, 1)?.into_vec());
         let slopes = net.take(&format!("prelu{number}"), 0)?.into_vec();
-        layers.push(Layer { weights, bias, slopes, pool });
+        layers.push(Layer { weights, bias, slopes, stride: 1, padding: 0, pool });
     }
     let heads = (1..=stage.head_widths().len()).map(|number| {
         let name = format!("conv{}-{number}", pools.len() + 1);
         Ok(Head { weights: net.take(&name, 0)?, bias: net.take(&name, 1)?.into_vec() })
     });
-    Ok((Network::new(stage, layers, heads.collect::<Result<_>>()?)?, None))
+    Part::new(stage, layers, heads.collect::<Result<_>>()?, Metadata::default())
 }
 
 /// The networks were trained on transposed images, so each kernel's two axes are swapped.

@@ -1,52 +1,78 @@
-//! Weights in and out: built in, ONNX and Caffe.
+//! Three networks and how to search with them: built in, or from ONNX or Caffe files.
 
 mod caffe;
+mod metadata;
 mod onnx_proto;
 mod onnx_read;
 mod onnx_write;
-#[cfg(feature = "tract")]
-pub(crate) mod tract;
+mod part;
+mod scheme;
+mod stage;
 mod wire;
 
 use std::fmt;
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use prost::bytes::Bytes;
 
+#[cfg(test)]
+pub(crate) use self::scheme::Scoring;
+pub(crate) use self::scheme::{
+    Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Sweep, logit, probability,
+};
+pub(crate) use self::stage::Stage;
+
+use self::metadata::Metadata;
+use self::part::Part;
 use crate::array::Array;
 use crate::error::InFile;
-use crate::nn::{Network, Stage};
+use crate::network::Network;
 use crate::{Result, files};
 
-const BUILT_IN: [&[u8]; 3] = [
-    include_bytes!("../../models/pnet.onnx"),
-    include_bytes!("../../models/rnet.onnx"),
-    include_bytes!("../../models/onet.onnx"),
+const V1: [&[u8]; 3] = [
+    include_bytes!("../../models/v1/pnet.onnx"),
+    include_bytes!("../../models/v1/rnet.onnx"),
+    include_bytes!("../../models/v1/onet.onnx"),
 ];
 /// The authors' thresholds, which also serve ONNX files that carry none.
 const CLASSIC_THRESHOLDS: [f32; 3] = [0.6, 0.7, 0.7];
 const LARGEST_FILE: u64 = 64 << 20;
+/// When the final threshold falls, P's and R's logits fall by this share of its fall, up to a limit
+/// past which they would pass much of an image.
+const LOOSENING: f32 = 0.5;
+const MOST_LOOSENING: f32 = 1.5;
 
-/// The weights of the P, R and O networks, with their default thresholds. Cheap to clone.
+/// The weights of the P, R and O networks, with how to search with them. Cheap to clone.
 #[derive(Clone, PartialEq)]
 pub struct Model {
     networks: Arc<[Network]>,
     thresholds: [f32; 3],
+    scheme: Scheme,
 }
 
 impl Model {
-    /// The weights inside this library.
+    /// The default weights, which are [`v1`](Self::v1).
     pub fn built_in() -> Self {
-        Self::parse_onnx(BUILT_IN.map(Bytes::from_static))
-            .expect("the built-in files are valid, as the tests show")
+        Self::v1()
+    }
+
+    /// The first release's weights, which give that release's results.
+    pub fn v1() -> Self {
+        Self::embedded(V1)
     }
 
     /// Loads `pnet.onnx`, `rnet.onnx` and `onet.onnx` from a folder, or else the authors'
     /// `det1.caffemodel`, `det2.caffemodel` and `det3.caffemodel`.
+    ///
+    /// `v1` and `v2` name the built-in models, unless there is a folder of that name.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
+        match folder.to_str() {
+            Some("v1") if !folder.is_dir() => return Ok(Self::v1()),
+            _ => {}
+        }
         let holds =
             |name: fn(Stage) -> String| Stage::ALL.iter().any(|&s| folder.join(name(s)).exists());
         let (name, parse): (fn(Stage) -> String, Parser) = if holds(onnx_name) {
@@ -59,10 +85,8 @@ impl Model {
             return Err(error!(InvalidModel, "a model is a folder with {expected}; {found}")
                 .in_file(folder));
         };
-        Self::assemble(|stage| {
-            let path = folder.join(name(stage));
-            read_file(&path, stage, parse).in_file(&path)
-        })
+        let path = |stage| folder.join(name(stage));
+        Self::assemble(path, |stage| read_file(&path(stage), stage, parse))
     }
 
     /// Loads the contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`.
@@ -72,8 +96,10 @@ impl Model {
 
     /// The contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`, with the default thresholds.
     pub fn to_onnx(&self) -> [Vec<u8>; 3] {
-        Stage::ALL
-            .map(|stage| onnx_write::encode(self.network(stage), self.thresholds[stage as usize]))
+        Stage::ALL.map(|stage| {
+            let metadata = self.metadata(stage, self.thresholds[stage as usize]);
+            onnx_write::encode(stage, self.network(stage), metadata)
+        })
     }
 
     /// Writes [`to_onnx`](Self::to_onnx)'s files into a folder, replacing any that are there.
@@ -84,9 +110,30 @@ impl Model {
         })
     }
 
-    /// The default face probabilities that P, R and O require.
+    /// The default face probabilities that P and R require, and the default final confidence.
     pub fn thresholds(&self) -> [f32; 3] {
         self.thresholds
+    }
+
+    /// The thresholds for reporting faces from this confidence up. Below the default, P's and R's
+    /// are lowered too, so that the weaker faces reach O.
+    pub fn thresholds_at(&self, confidence: f32) -> [f32; 3] {
+        let [propose, refine, output] = self.thresholds;
+        if confidence < output {
+            let shift = (LOOSENING * (logit(output) - logit(confidence))).min(MOST_LOOSENING);
+            let loosened = |threshold| probability(logit(threshold) - shift);
+            [loosened(propose), loosened(refine), confidence]
+        } else {
+            [propose, refine, confidence]
+        }
+    }
+
+    pub(crate) fn scheme(&self) -> &Scheme {
+        &self.scheme
+    }
+
+    fn metadata(&self, stage: Stage, threshold: f32) -> Metadata {
+        Metadata::describing(stage, self.network(stage).input_side, &self.scheme, threshold)
     }
 
     pub(crate) fn network(&self, stage: Stage) -> &Network {
@@ -109,26 +156,43 @@ impl Model {
                 checksum.update(&values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<_>>());
             }
         }
+        // A classic model has no more to it, and its checksum is already stored.
+        if self.scheme != Scheme::Classic {
+            for entry in Stage::ALL.into_iter().flat_map(|stage| self.metadata(stage, 0.0).0) {
+                checksum.update(format!("{}={};", entry.key, entry.value).as_bytes());
+            }
+        }
         format!("{:08x}", checksum.finalize())
     }
 
-    fn parse_onnx(files: [Bytes; 3]) -> Result<Self> {
-        Self::assemble(|stage| {
-            onnx_read::parse(stage, files[stage as usize].clone())
-                .in_file(onnx_name(stage).as_ref())
-        })
+    fn embedded(files: [&'static [u8]; 3]) -> Self {
+        Self::parse_onnx(files.map(Bytes::from_static))
+            .expect("the built-in files are valid, as the tests show")
     }
 
-    fn assemble(load: impl Fn(Stage) -> Result<(Network, Option<f32>)> + Sync) -> Result<Self> {
-        let (mut networks, mut thresholds) = (Vec::new(), CLASSIC_THRESHOLDS);
+    fn parse_onnx(files: [Bytes; 3]) -> Result<Self> {
+        let path = |stage| onnx_name(stage).into();
+        Self::assemble(path, |stage| onnx_read::parse(stage, files[stage as usize].clone()))
+    }
+
+    /// `path` is what an error calls each stage's file.
+    fn assemble(
+        path: impl Fn(Stage) -> PathBuf,
+        load: impl Fn(Stage) -> Result<Part> + Sync,
+    ) -> Result<Self> {
         let (output, [propose, refine]) =
             both(|| load(Stage::Output), || [Stage::Propose, Stage::Refine].map(&load));
-        for (loaded, threshold) in [propose, refine, output].into_iter().zip(&mut thresholds) {
-            let (network, own_threshold) = loaded?;
-            networks.push(network);
-            *threshold = own_threshold.unwrap_or(*threshold);
+        let paths = Stage::ALL.map(path);
+        let parts =
+            [propose.in_file(&paths[0])?, refine.in_file(&paths[1])?, output.in_file(&paths[2])?];
+        let mut thresholds = CLASSIC_THRESHOLDS;
+        for ((part, path), threshold) in parts.iter().zip(&paths).zip(&mut thresholds) {
+            if let Some(own) = part.metadata.threshold().in_file(path)? {
+                *threshold = own;
+            }
         }
-        Ok(Self { networks: networks.into(), thresholds })
+        let scheme = part::scheme_of(&parts, &paths)?;
+        Ok(Self { networks: parts.map(|part| part.network).into(), thresholds, scheme })
     }
 }
 
@@ -138,11 +202,22 @@ impl fmt::Debug for Model {
     }
 }
 
-/// Reads one file into its network and, if it has one, its threshold.
-type Parser = fn(Stage, &mut wire::Section) -> Result<(Network, Option<f32>)>;
+type Parser = fn(Stage, &mut wire::Section) -> Result<Part>;
 
-/// Every parser, for fuzzing.
-pub(crate) const PARSERS: [Parser; 2] = [onnx_read::read, caffe::read];
+/// The networks that any parser, for any stage, finds in these bytes. For fuzzing.
+pub(crate) fn networks_in(bytes: &[u8]) -> Vec<Network> {
+    let mut networks = Vec::new();
+    for stage in Stage::ALL {
+        for parse in [onnx_read::read, caffe::read] {
+            let mut reader = bytes;
+            let mut section = (&mut reader as &mut dyn BufRead).take(bytes.len() as u64);
+            if let Ok(part) = parse(stage, &mut section) {
+                networks.push(part.network);
+            }
+        }
+    }
+    networks
+}
 
 pub(crate) fn onnx_name(stage: Stage) -> String {
     format!("{}.onnx", stage.name())
@@ -152,7 +227,7 @@ fn caffe_name(stage: Stage) -> String {
     format!("det{}.caffemodel", stage as usize + 1)
 }
 
-fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<(Network, Option<f32>)> {
+fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<Part> {
     ensure!(path.exists(), InvalidModel, "this file of the model is missing");
     let file = files::open_regular(path)?;
     let len = file.metadata()?.len();

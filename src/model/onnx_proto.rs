@@ -6,9 +6,6 @@ use prost::bytes::Bytes;
 pub(super) const FLOAT_TENSOR: i32 = 1;
 pub(super) const INT_ATTRIBUTE: i32 = 2;
 pub(super) const INTS_ATTRIBUTE: i32 = 7;
-pub(super) const THRESHOLD_KEY: &str = "mtcnn.threshold";
-pub(super) const FORMAT_KEY: &str = "mtcnn.format";
-pub(super) const FORMAT: &str = "1";
 
 #[derive(Message)]
 pub(super) struct Model {

@@ -6,21 +6,23 @@ use std::io::Read;
 use prost::Message;
 use prost::bytes::Bytes;
 
+use super::metadata::Metadata;
 use super::onnx_proto::{self as proto, Attribute, Graph, Node};
 use super::wire::Section;
+use super::{Part, Stage};
 use crate::Result;
 use crate::array::Array;
-use crate::nn::{Head, Layer, Network, Stage};
+use crate::network::{Head, Layer};
 
 const MOST_NODES: usize = 256;
 
-pub(super) fn read(stage: Stage, file: &mut Section) -> Result<(Network, Option<f32>)> {
+pub(super) fn read(stage: Stage, file: &mut Section) -> Result<Part> {
     let mut bytes = Vec::with_capacity(file.limit() as usize);
     file.read_to_end(&mut bytes)?;
     parse(stage, bytes.into())
 }
 
-pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<(Network, Option<f32>)> {
+pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<Part> {
     let model = proto::Model::decode(bytes)
         .map_err(|cause| error!(InvalidModel, "it is cut off, or is not an ONNX file ({cause})"))?;
     let graph = model.graph.as_ref().filter(|_| !model.operator_sets.is_empty());
@@ -29,26 +31,14 @@ pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<(Network, Option<f32>)
     ensure!(graph.nodes.len() <= MOST_NODES, InvalidModel, "it has over {MOST_NODES} nodes");
     graph.nodes.iter().try_for_each(check_node)?;
     let (layers, heads) = follow(graph)?;
-    Ok((Network::new(stage, layers, heads)?, threshold(&model)?))
-}
-
-fn threshold(model: &proto::Model) -> Result<Option<f32>> {
-    let entry =
-        |key| model.metadata.iter().find(|entry| entry.key == key).map(|entry| &*entry.value);
-    let format = entry(proto::FORMAT_KEY).unwrap_or(proto::FORMAT);
-    ensure!(format == proto::FORMAT, InvalidModel, "model format {format:?} needs a newer release");
-    let Some(text) = entry(proto::THRESHOLD_KEY) else {
-        // Metadata ends the file, so a cut there leaves a valid graph.
-        ensure!(
-            model.producer != env!("CARGO_PKG_NAME"),
-            InvalidModel,
-            "it is cut off before its threshold"
-        );
-        return Ok(None);
-    };
-    let value = text.parse().ok().filter(|value| (0.0..=1.0).contains(value));
-    ensure!(value.is_some(), InvalidModel, "its threshold {text:?} is not a number from 0 to 1");
-    Ok(value)
+    let metadata = Metadata(model.metadata);
+    // Metadata ends the file, so a cut there leaves a valid graph.
+    ensure!(
+        metadata.threshold()?.is_some() || model.producer != env!("CARGO_PKG_NAME"),
+        InvalidModel,
+        "it is cut off before its threshold"
+    );
+    Part::new(stage, layers, heads, metadata)
 }
 
 /// Walks from the input along the trunk, to where the graph forks into the heads.
@@ -68,7 +58,16 @@ fn follow(graph: &Graph) -> Result<(Vec<Layer>, Vec<Head>)> {
         match (&*node.operator, layers.last_mut()) {
             ("Conv" | "Gemm", _) => {
                 let Head { weights, bias } = linear(graph, node)?;
-                layers.push(Layer { weights, bias, slopes: Vec::new(), pool: None });
+                let stride = uniform(node, "strides").unwrap_or(1);
+                let padding = uniform(node, "pads").unwrap_or(0);
+                layers.push(Layer {
+                    weights,
+                    bias,
+                    slopes: Vec::new(),
+                    stride,
+                    padding,
+                    pool: None,
+                });
             }
             ("PRelu", Some(layer)) if layer.slopes.is_empty() && layer.pool.is_none() => {
                 let slopes = weights(graph, node, 1)?;
@@ -106,6 +105,9 @@ fn head(graph: &Graph, node: &Node) -> Result<Head> {
         "a head starts with {}",
         node.operator
     );
+    let is_plain =
+        uniform(node, "strides").unwrap_or(1) == 1 && uniform(node, "pads").unwrap_or(0) == 0;
+    ensure!(is_plain, InvalidModel, "a head has \"strides\" or \"pads\"");
     let head = linear(graph, node)?;
     for next in readers(graph, &node.outputs[0]) {
         let is_last = readers(graph, &next.outputs[0]).next().is_none();
@@ -146,6 +148,11 @@ fn attribute<'n>(node: &'n Node, name: &str) -> Option<&'n Attribute> {
     node.attributes.iter().find(|attribute| attribute.name == name)
 }
 
+/// An attribute that [`check_node`] found to be the same for every axis.
+fn uniform(node: &Node, name: &str) -> Option<usize> {
+    attribute(node, name)?.ints.first().map(|&value| value as usize)
+}
+
 fn pool_window(node: &Node) -> Result<usize> {
     let ints = |name| attribute(node, name).map_or(&[][..], |attribute| &attribute.ints);
     let rounds_up = attribute(node, "ceil_mode").is_some_and(|flag| flag.int == 1);
@@ -171,6 +178,8 @@ fn check_node(node: &Node) -> Result<()> {
         let all = |expected| attribute.ints.iter().all(|&value| value == expected);
         let supported = match (operator, &*attribute.name) {
             (_, "kernel_shape" | "transB" | "ceil_mode") | ("MaxPool", "strides") => true,
+            ("Conv", "strides") => all(1) || (all(2) && attribute.ints.len() == 2),
+            ("Conv", "pads") => all(0) || (all(1) && attribute.ints.len() == 4),
             (_, "strides" | "dilations") => all(1),
             (_, "pads") => all(0),
             (_, "group" | "axis") => {
@@ -178,7 +187,11 @@ fn check_node(node: &Node) -> Result<()> {
             }
             (_, "transA" | "storage_order") => attribute.int == 0,
             (_, "alpha" | "beta") => attribute.float == 1.0,
-            (_, "auto_pad") => matches!(&attribute.text[..], b"NOTSET" | b"VALID"),
+            (_, "auto_pad") => match &attribute.text[..] {
+                b"NOTSET" => true,
+                b"VALID" => uniform(node, "pads").unwrap_or(0) == 0,
+                _ => false,
+            },
             _ => false,
         };
         ensure!(

@@ -2,37 +2,35 @@
 
 use prost::Message;
 
+use super::Stage;
+use super::metadata::Metadata;
 use super::onnx_proto::{self as proto, Attribute, Graph};
-use crate::nn::{Network, Stage};
+use crate::network::Network;
 
 const HEAD_NAMES: [&str; 3] = ["probability", "box", "landmarks"];
 
-pub(super) fn encode(network: &Network, threshold: f32) -> Vec<u8> {
-    let entry = |key: &str, value: String| proto::Entry { key: key.into(), value };
+pub(super) fn encode(stage: Stage, network: &Network, metadata: Metadata) -> Vec<u8> {
     proto::Model {
         ir_version: 7,
         producer: env!("CARGO_PKG_NAME").into(),
-        graph: Some(graph(network)),
+        graph: Some(graph(stage, network)),
         operator_sets: vec![proto::OperatorSet { version: 13 }],
-        metadata: vec![
-            entry(proto::FORMAT_KEY, proto::FORMAT.into()),
-            entry(proto::THRESHOLD_KEY, threshold.to_string()),
-        ],
+        metadata: metadata.0,
     }
     .encode_to_vec()
 }
 
-fn graph(network: &Network) -> Graph {
-    let any_size = network.stage == Stage::Propose;
-    let mut graph = Graph { name: network.stage.name().into(), ..Graph::default() };
-    let (mut value, mut side, mut flat) =
-        (String::from("image"), network.stage.input_size(), false);
+fn graph(stage: Stage, network: &Network) -> Graph {
+    let any_size = stage == Stage::Propose;
+    let mut graph = Graph { name: stage.name().into(), ..Graph::default() };
+    let (mut value, mut side, mut flat) = (String::from("image"), network.input_side, false);
     let sides =
         if any_size { [symbol("height"), symbol("width")] } else { [size(side), size(side)] };
     graph.inputs.push(describe(&value, 3, sides.into()));
 
     for (number, layer) in (1..).zip(&network.layers) {
-        if !any_size && !flat && layer.kernel() == side {
+        let rest_is_plain = network.layers[number - 1..].iter().all(|layer| layer.is_plain());
+        if !any_size && !flat && layer.kernel() == side && rest_is_plain {
             (value, flat) = (add(&mut graph, "Flatten", "flat", &value, [], []), true);
         }
         let (outputs, bias) = (layer.outputs(), layer.bias.clone());
@@ -46,6 +44,11 @@ fn graph(network: &Network) -> Graph {
             layer.weights.to_vec(),
             bias,
         );
+        if !layer.is_plain() {
+            let convolution = graph.nodes.last_mut().expect("`linear` added it");
+            let pads = Attribute { ints: vec![layer.padding as i64; 4], ..pair("pads", 0) };
+            convolution.attributes.extend([pair("strides", layer.stride), pads]);
+        }
         let slopes = (&[outputs, 1, 1][..if flat { 1 } else { 3 }], layer.slopes.clone());
         value = add(&mut graph, "PRelu", &format!("prelu{number}"), &value, [slopes], []);
         if let Some(window) = layer.pool {

@@ -60,11 +60,7 @@ impl Default for AnonymizeOptions {
 impl AnonymizeOptions {
     /// A model's default thresholds, lowered: a missed face costs more here than a false one.
     pub fn thresholds_for(model: &crate::Model) -> [f32; 3] {
-        const ODDS_FACTORS: [f32; 3] = [0.85, 0.8, 0.6];
-        [0, 1, 2].map(|stage| {
-            let (face, background) = (model.thresholds()[stage], 1.0 - model.thresholds()[stage]);
-            face * ODDS_FACTORS[stage] / (face * ODDS_FACTORS[stage] + background)
-        })
+        crate::detector::Preset::anonymizing(model).thresholds
     }
 
     pub(crate) fn check(&self) -> Result<()> {

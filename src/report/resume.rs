@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Name;
 use super::text::json_error;
 use crate::error::InFile;
-use crate::{Detector, Result, files};
+use crate::{Detector, Model, Result, files};
 
 const SETTINGS_FORMAT: u64 = 1;
 
@@ -126,11 +126,22 @@ fn settings_path(results: &Path) -> PathBuf {
     results.with_added_extension("settings.json")
 }
 
+/// The earlier built-in model that a result file was begun with, if it was.
+pub(crate) fn older_model_of(results: &Path) -> Option<Model> {
+    // An empty file is begun afresh. Settings that cannot be read are reported when it is opened.
+    if fs::metadata(results).ok()?.len() == 0 {
+        return None;
+    }
+    let stored: Value = serde_json::from_slice(&fs::read(settings_path(results)).ok()?).ok()?;
+    let first = Model::v1();
+    (stored["model"] == first.fingerprint()).then_some(first)
+}
+
 /// Everything that changes a record. Its keys and values are stored by users, so they must stay.
 pub(crate) fn settings_of(detector: &Detector) -> Value {
     let options = &detector.options;
     let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
-    let thresholds = options.thresholds.unwrap_or_default().map(|value| value.to_string());
+    let thresholds = options.thresholds.map(|value| value.to_string());
     json!({
         "format": SETTINGS_FORMAT,
         "model": detector.model.fingerprint(),

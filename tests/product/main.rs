@@ -10,6 +10,7 @@ mod suppression;
 mod command {
     mod batches;
     mod detect;
+    mod golden;
     mod image_commands;
     mod reference_data;
     mod sandbox;

@@ -48,7 +48,7 @@ fn a_graph_that_the_engine_would_misread_is_refused() {
 
 #[test]
 fn a_damaged_graph_is_refused_or_runs() {
-    let (pnet, mut next) = (read("models/pnet.onnx"), noise(9));
+    let (pnet, mut next) = (read("models/v1/pnet.onnx"), noise(9));
     let accepted = (0..1500).map(|at| {
         let mut damaged = pnet.clone();
         damaged[at] = next();

@@ -88,7 +88,7 @@ fn narrow(data: &mut [u8], gains: &[f32], read: impl Fn([u8; 2]) -> u16) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::nn::reference::Random;
+    use crate::random::Random;
 
     #[test]
     fn narrowing_by_rows_gives_what_narrowing_at_the_end_does() {

@@ -115,7 +115,7 @@ fn stored(decoder: &Decoder, data: Vec<u8>) -> Stored {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::nn::reference::Random;
+    use crate::random::Random;
 
     #[test]
     fn decoding_with_help_gives_what_strict_decoding_does_or_nothing() {

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::Progressive;
 use crate::Photo;
-use crate::nn::reference::Random;
+use crate::random::Random;
 
 fn rewritten(bytes: &[u8]) -> Option<Vec<u8>> {
     Progressive::parse(bytes)?.into_baseline()

@@ -1,0 +1,127 @@
+//! 3x3 convolution by Winograd's F(4x4, 3x3) and F(3x3, 3x3), which need 4 and 3.24 times fewer
+//! multiplies. Lanes are independent inputs, so the transforms need no shuffles.
+
+mod input;
+mod lines;
+mod multiply;
+mod output;
+
+use self::input::TransformInput;
+use self::lines::{KERNEL_TRANSFORM_3, KERNEL_TRANSFORM_4, SPAN};
+use self::multiply::multiply;
+use self::output::TransformOutput;
+use super::Band;
+use crate::network::Layer;
+use crate::simd::{Isa, Lanes};
+
+/// One product sums three tiles by four channels, which with its operands fills 16 registers.
+const TILES: usize = 3;
+const PANEL: usize = 4;
+/// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
+const RESERVED_BLOCKS: usize = 32;
+
+/// Some channels of some adjacent tiles, transformed: `[position in the tile][channel][tile]`.
+/// Its fixed shape makes every offset in the kernels a constant.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(crate) struct Block([[[Lanes; TILES]; PANEL]; SPAN * SPAN]);
+
+pub(crate) struct Winograd {
+    /// The side of an output tile: 3 or 4.
+    tile: usize,
+    inputs: usize,
+    padding: usize,
+    /// `[panel][position in the tile][input][output in the panel]`
+    weights: Vec<[f32; PANEL]>,
+    bias: Vec<f32>,
+    slopes: Option<Vec<f32>>,
+}
+
+impl Winograd {
+    /// PReLU is applied unless the layer has a pool, which then does it.
+    pub fn pack(layer: &Layer, tile: usize) -> Self {
+        let transform: &[_] = if tile == 4 { &KERNEL_TRANSFORM_4 } else { &KERNEL_TRANSFORM_3 };
+        let (inputs, span) = (layer.inputs(), tile + 2);
+        let mut weights =
+            vec![[0.0; PANEL]; layer.outputs().div_ceil(PANEL) * span * span * inputs];
+        let panels = layer.flat_weights().as_chunks::<9>().0.chunks(PANEL * inputs);
+        for (kernels, packed) in panels.zip(weights.chunks_mut(span * span * inputs)) {
+            for input in 0..inputs {
+                // `[column][row][output in the panel]`
+                let mut taps = [[[0.0; PANEL]; 3]; 3];
+                for (output, kernel) in kernels[input..].iter().step_by(inputs).enumerate() {
+                    (0..9).for_each(|tap| taps[tap % 3][tap / 3][output] = kernel[tap]);
+                }
+                for (y, down) in transform.iter().enumerate() {
+                    let row = [mix(down, &taps[0]), mix(down, &taps[1]), mix(down, &taps[2])];
+                    for (x, across) in transform.iter().enumerate() {
+                        packed[(y * span + x) * inputs + input] = mix(across, &row);
+                    }
+                }
+            }
+        }
+        let slopes = layer.pool.is_none().then(|| layer.slopes.clone());
+        Self { tile, inputs, padding: layer.padding, weights, bias: layer.bias.clone(), slopes }
+    }
+
+    pub fn tile(&self) -> usize {
+        self.tile
+    }
+
+    pub fn padding(&self) -> usize {
+        self.padding
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.bias.len()
+    }
+
+    /// Makes one row of tiles. They are written whole, so the output's stride must have room.
+    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Vec<Block>) {
+        let needed = 1 + self.inputs.div_ceil(PANEL);
+        if scratch.len() < needed {
+            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
+            scratch.resize(needed, Block([[[Lanes::ZERO; TILES]; PANEL]; SPAN * SPAN]));
+        }
+        match self.tile {
+            4 => self.run_with::<4>(isa, band, &mut scratch[..needed]),
+            _ => self.run_with::<3>(isa, band, &mut scratch[..needed]),
+        }
+    }
+
+    fn run_with<const M: usize>(&self, isa: Isa, band: Band, scratch: &mut [Block]) {
+        let Band { input, from, output, to, top } = band;
+        let (products, values) = scratch.split_first_mut().expect("`run` sized it");
+        let sources = std::array::from_fn(|y| from.row(input, top + y));
+        let targets: [usize; M] = std::array::from_fn(|y| to.row_start(top + y));
+        let across = to.width.div_ceil(M);
+        // Groups of even sizes, because a lone tile cannot keep the multipliers busy.
+        let groups = across.div_ceil(TILES);
+        for group in 0..groups {
+            let first = group * across / groups;
+            let (tiles, left) = ((group + 1) * across / groups - first, first * M);
+            isa.run(TransformInput::<M> { sources, from, left, tiles, values });
+            let panels = self.weights.chunks_exact((M + 2) * (M + 2) * self.inputs);
+            for (panel, weights) in panels.enumerate() {
+                let channels = panel * PANEL..self.outputs().min((panel + 1) * PANEL);
+                multiply(isa, [tiles, self.inputs, channels.len()], values, weights, products);
+                isa.run(TransformOutput::<M> {
+                    products,
+                    tiles,
+                    output: &mut output[channels.start * to.stride + left..],
+                    rows: targets,
+                    stride: to.stride,
+                    slopes: self.slopes.as_ref().map(|slopes| &slopes[channels.clone()]),
+                    bias: &self.bias[channels],
+                });
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn mix(shares: &[f32; 3], taps: &[[f32; PANEL]; 3]) -> [f32; PANEL] {
+    std::array::from_fn(|i| {
+        shares[0] * taps[0][i] + shares[1] * taps[1][i] + shares[2] * taps[2][i]
+    })
+}

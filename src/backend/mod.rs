@@ -1,0 +1,81 @@
+//! What runs the networks. The cascade asks two things of it: to scan a level of the pyramid
+//! with P, and to inspect rectangles with R or O.
+
+pub(crate) mod cpu;
+#[cfg(feature = "tract")]
+pub(crate) mod tract;
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::geometry::{Rect, Size};
+use crate::imaging::View;
+use crate::model::Stage;
+
+pub(crate) trait Networks: Send + Sync {
+    /// Does ahead of time what the first run would otherwise do.
+    fn prepare(&self) {}
+
+    /// The cells of a level whose logit is at least `floor`, in an order that never varies.
+    fn scan(&self, image: &View, level: Level, floor: f32) -> Result<Vec<Hit>>;
+
+    /// For each rectangle, the network's verdict if its logit is over `floor`.
+    fn inspect(
+        &self,
+        stage: Stage,
+        image: &View,
+        crops: &[Rect],
+        floor: f32,
+    ) -> Result<Vec<Option<Verdict>>>;
+}
+
+/// P's input at one scale: a region of the image, resampled to a size.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Level {
+    pub region: Rect,
+    pub size: Size,
+}
+
+impl Level {
+    /// The part of the image under some of the level's pixels.
+    pub fn part(&self, columns: Range<usize>, rows: Range<usize>) -> Rect {
+        let Self { region, size } = self;
+        let x = |column: usize| region.left + column as f64 * region.width() / size.width as f64;
+        let y = |row: usize| region.top + row as f64 * region.height() / size.height as f64;
+        Rect {
+            left: x(columns.start),
+            top: y(rows.start),
+            right: x(columns.end),
+            bottom: y(rows.end),
+        }
+    }
+}
+
+/// A place of P's window that may hold a face.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Hit {
+    pub column: usize,
+    pub row: usize,
+    pub verdict: Verdict,
+}
+
+/// What a network said of one square. The model's scheme gives the numbers their meaning.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Verdict {
+    pub logit: f32,
+    pub place: [f32; 4],
+    /// Five x, then five y, as shares of the square from its top left. Only O gives them.
+    pub landmarks: [f32; 10],
+}
+
+impl Verdict {
+    /// From the logit and then the other heads' outputs.
+    pub fn new(outputs: impl IntoIterator<Item = f32>) -> Self {
+        let mut verdict = Self::default();
+        let Self { logit, place, landmarks } = &mut verdict;
+        for (slot, output) in [logit].into_iter().chain(place).chain(landmarks).zip(outputs) {
+            *slot = output;
+        }
+        verdict
+    }
+}

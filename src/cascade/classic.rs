@@ -1,0 +1,121 @@
+//! The three stages as the authors' release runs them. Boxes are 1-based, with inclusive ends.
+
+use super::candidate::{Corners, Found, points_in, survivors};
+use super::pyramid::scaled;
+use super::{Floors, Overlap, Pyramid, Stages, at_every_scale};
+use crate::backend::{Hit, Level, Networks, Verdict};
+use crate::geometry::Rect;
+use crate::imaging::View;
+use crate::model::Stage;
+use crate::{BoundingBox, Result};
+
+const STRIDE: usize = 2;
+const OVERLAP_WITHIN_LEVEL: f32 = 0.5;
+const OVERLAP: f32 = 0.7;
+
+pub(super) struct ClassicStages<'a> {
+    pub networks: &'a dyn Networks,
+    pub image: &'a View<'a>,
+    pub floors: Floors,
+}
+
+/// A square that a network passed, with what the network said of it.
+#[derive(Clone, Copy)]
+struct Judged {
+    square: Corners,
+    verdict: Verdict,
+}
+
+impl Stages for ClassicStages<'_> {
+    type Candidate = Corners;
+
+    fn level(&self, scale: f64) -> Level {
+        Level { region: Rect::of_size(self.image.size()), size: scaled(self.image.size(), scale) }
+    }
+
+    fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Corners>> {
+        let windows = at_every_scale(pyramid, |scale| {
+            let hits = self.networks.scan(self.image, self.level(scale), self.floors.propose)?;
+            let windows: Vec<Judged> = hits.iter().map(|hit| window_of(hit, scale)).collect();
+            best_of(&windows, OVERLAP_WITHIN_LEVEL)
+        })?;
+        let kept = best_of(&windows, OVERLAP)?;
+        Ok(kept.iter().filter_map(|window| squared(window.moved(0.0))).collect())
+    }
+
+    fn refine(&self, proposals: &[Corners]) -> Result<Vec<Corners>> {
+        let passed = self.inspect(Stage::Refine, proposals, self.floors.refine)?;
+        let kept = best_of(&passed, OVERLAP)?;
+        Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
+    }
+
+    fn output(&self, refined: &[Corners]) -> Result<Vec<Found>> {
+        let passed = self.inspect(Stage::Output, refined, self.floors.output)?;
+        let faces: Vec<Found> = passed.iter().map(Judged::face).filter(Found::is_sound).collect();
+        survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, OVERLAP)
+    }
+}
+
+impl ClassicStages<'_> {
+    /// The squares that pass, in their order.
+    fn inspect(&self, stage: Stage, squares: &[Corners], floor: f32) -> Result<Vec<Judged>> {
+        let crop = |square: &Corners| Rect {
+            left: f64::from(square.x1 - 1.0),
+            top: f64::from(square.y1 - 1.0),
+            right: f64::from(square.x2),
+            bottom: f64::from(square.y2),
+        };
+        let crops: Vec<Rect> = squares.iter().map(crop).collect();
+        let verdicts = self.networks.inspect(stage, self.image, &crops, floor)?;
+        let judged = squares.iter().zip(verdicts);
+        Ok(judged
+            .filter_map(|(&square, verdict)| Some(Judged { square, verdict: verdict? }))
+            .collect())
+    }
+}
+
+impl Judged {
+    /// The square plus its offsets times its size. `extra` is 1 for the inclusive size.
+    fn moved(&self, extra: f32) -> Corners {
+        let Corners { x1, y1, x2, y2 } = self.square;
+        let [left, top, right, bottom] = self.verdict.place;
+        let width = x2 - x1 + extra;
+        let height = y2 - y1 + extra;
+        Corners {
+            x1: x1 + left * width,
+            y1: y1 + top * height,
+            x2: x2 + right * width,
+            y2: y2 + bottom * height,
+        }
+    }
+
+    fn face(&self) -> Found {
+        let Corners { x1, y1, x2, y2 } = self.square;
+        let crop =
+            BoundingBox { x: x1 - 1.0, y: y1 - 1.0, width: x2 - x1 + 1.0, height: y2 - y1 + 1.0 };
+        let points = points_in(crop, &self.verdict.landmarks);
+        Found { corners: self.moved(1.0), logit: self.verdict.logit, points }
+    }
+}
+
+fn window_of(hit: &Hit, scale: f64) -> Judged {
+    let side = Stage::Propose.classic_input_side();
+    let left = STRIDE * hit.column;
+    let top = STRIDE * hit.row;
+    let in_image = |edge: usize| (edge as f64 / scale) as i64 as f32;
+    let square = [left + 1, top + 1, left + side, top + side].map(in_image).into();
+    Judged { square, verdict: hit.verdict }
+}
+
+fn best_of(judged: &[Judged], overlap: f32) -> Result<Vec<Judged>> {
+    survivors(judged, |each| (each.square, each.verdict.logit), Overlap::Union, overlap)
+}
+
+/// Grown to a square about its centre, and truncated.
+fn squared(Corners { x1, y1, x2, y2 }: Corners) -> Option<Corners> {
+    let side = (x2 - x1).max(y2 - y1);
+    let left = x1 + (x2 - x1 - side) / 2.0;
+    let top = y1 + (y2 - y1 - side) / 2.0;
+    let square = Corners::from([left, top, left + side, top + side].map(f32::trunc));
+    square.is_sound().then_some(square)
+}

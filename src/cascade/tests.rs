@@ -1,0 +1,165 @@
+//! The cascade's own rules, driven by networks that see faces where they are told to.
+
+use super::*;
+use crate::backend::{Hit, Verdict};
+use crate::geometry::{Rect, Turn};
+use crate::imaging::{Halvings, Scaling};
+use crate::model::{Centred, Framing, Scoring, Sweep};
+use crate::simd::Isa;
+use crate::{BoundingBox, PixelOrder, Pixels};
+
+const IMAGE: Size = Size { width: 400, height: 300 };
+const WINDOW: usize = 31;
+const STRIDE: usize = 4;
+const BACKGROUND: f32 = -9.0;
+const RULES: Centred = Centred {
+    sweep: Sweep {
+        min_face: 12.0,
+        scale_factor: 0.5,
+        smallest_in_level: 6.0,
+        largest_in_level: 15.0,
+    },
+    refine: Framing { context: 1.5, margin: 8.0 },
+    output: Framing { context: 1.25, margin: 16.0 },
+    overlaps: [0.4; 3],
+    scoring: Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, bias: -1.0 },
+};
+
+/// A face, and the logit that each stage gives it.
+#[derive(Clone, Copy)]
+struct Planted {
+    bbox: BoundingBox,
+    logits: [f32; 3],
+}
+
+fn planted(x: f32, y: f32, height: f32, logits: [f32; 3]) -> Planted {
+    Planted { bbox: BoundingBox { x, y, width: 0.75 * height, height }, logits }
+}
+
+struct FakeNetworks(Vec<Planted>);
+
+impl FakeNetworks {
+    /// Exact, for a face near the square's middle that fills this share of it.
+    fn verdict(&self, stage: Stage, square: Rect, shares: std::ops::Range<f32>) -> Verdict {
+        let square = BoundingBox::from_corners(square.edges().map(|edge| edge as f32));
+        for Planted { bbox, logits } in &self.0 {
+            let right = (bbox.center().x - square.center().x) / square.width;
+            let down = (bbox.center().y - square.center().y) / square.height;
+            let share = bbox.height / square.height;
+            if right.abs() < 0.1 && down.abs() < 0.1 && shares.contains(&share) {
+                let place = [right, down, (bbox.width / square.width).ln(), share.ln()];
+                return Verdict { logit: logits[stage as usize], place, landmarks: [0.5; 10] };
+            }
+        }
+        Verdict { logit: BACKGROUND, ..Verdict::default() }
+    }
+}
+
+impl Networks for FakeNetworks {
+    fn scan(&self, _: &View, level: Level, floor: f32) -> Result<Vec<Hit>> {
+        let cells = level.size.map(|side| (side - WINDOW) / STRIDE + 1);
+        let pixels = |cell: usize| cell * STRIDE..cell * STRIDE + WINDOW;
+        let mut hits = Vec::new();
+        for row in 0..cells.height {
+            for column in 0..cells.width {
+                let window = level.part(pixels(column), pixels(row));
+                let verdict = self.verdict(Stage::Propose, window, 0.19..0.5);
+                if verdict.logit >= floor {
+                    hits.push(Hit { column, row, verdict });
+                }
+            }
+        }
+        Ok(hits)
+    }
+
+    fn inspect(
+        &self,
+        stage: Stage,
+        _: &View,
+        crops: &[Rect],
+        floor: f32,
+    ) -> Result<Vec<Option<Verdict>>> {
+        let verdicts = crops.iter().map(|&crop| self.verdict(stage, crop, 0.35..0.8));
+        Ok(verdicts.map(|verdict| (verdict.logit > floor).then_some(verdict)).collect())
+    }
+}
+
+fn with_stages<T>(faces: &[Planted], work: impl FnOnce(&CentredStages) -> T) -> T {
+    let blank = vec![0; IMAGE.area()];
+    let pixels = Pixels::new(&blank, IMAGE.width as u32, IMAGE.height as u32, PixelOrder::Gray);
+    let halvings = Halvings::new(pixels.unwrap(), Isa::Portable);
+    let image = View {
+        halvings: &halvings,
+        scaling: Scaling::FIXED,
+        turn: Turn::default(),
+        oversampling: 1.0,
+    };
+    work(&CentredStages {
+        networks: &FakeNetworks(faces.to_vec()),
+        image: &image,
+        floors: Floors { propose: 0.0, refine: 0.0, output: 0.0 },
+        rules: &RULES,
+        window: WINDOW,
+        stride: STRIDE,
+    })
+}
+
+fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
+    let sizes = FaceSizes { smallest, largest };
+    let pyramid = Pyramid::new(IMAGE, sizes, RULES.sweep, 0.5, u64::MAX).unwrap();
+    with_stages(faces, |stages| {
+        let proposals = stages.propose(&pyramid).unwrap();
+        stages.output(&stages.refine(&proposals).unwrap()).unwrap()
+    })
+}
+
+#[track_caller]
+fn assert_found(found: &[Found], expected: &[Planted]) {
+    assert_eq!(found.len(), expected.len(), "{found:?}");
+    for (found, expected) in found.iter().zip(expected) {
+        for (edge, wanted) in found.corners.to_array().into_iter().zip(expected.bbox.corners()) {
+            assert!((edge - wanted).abs() < 0.01, "{found:?} for {:?}", expected.bbox);
+        }
+    }
+}
+
+#[test]
+fn a_face_of_any_size_is_found_once_wherever_its_middle_is_in_the_image() {
+    for height in [12.0, 17.0, 24.0, 29.0, 60.0, 150.0, 280.0] {
+        for (x, y) in [(0.5, 0.5), (200.0, 150.0), (123.4, 77.7), (399.5, 299.5)] {
+            let face = planted(x - 0.375 * height, y - 0.5 * height, height, [3.0; 3]);
+            assert_found(&search(&[face], 12.0, f64::INFINITY), &[face]);
+        }
+    }
+}
+
+#[test]
+fn the_score_weighs_all_three_stages_and_orders_the_faces() {
+    let weaker = planted(20.0, 20.0, 40.0, [4.0, 2.0, -0.5]);
+    let stronger = planted(200.0, 100.0, 40.0, [1.0, 1.0, 3.0]);
+    let found = search(&[weaker, stronger], 12.0, f64::INFINITY);
+    assert_found(&found, &[stronger, weaker]);
+    assert_eq!([found[0].logit, found[1].logit], [2.75, 0.5]);
+}
+
+#[test]
+fn each_stage_can_turn_a_face_down() {
+    for logits in [[-1.0, 9.0, 9.0], [9.0, -1.0, 9.0], [1.0, 1.0, 0.0]] {
+        assert_found(&search(&[planted(50.0, 50.0, 40.0, logits)], 12.0, f64::INFINITY), &[]);
+    }
+}
+
+#[test]
+fn the_search_keeps_to_the_sizes_asked_for() {
+    let small = planted(10.0, 10.0, 14.0, [3.0; 3]);
+    let middling = planted(40.0, 40.0, 50.0, [3.0; 3]);
+    let large = planted(200.0, 50.0, 200.0, [3.0; 3]);
+    assert_found(&search(&[small, middling, large], 40.0, 60.0), &[middling]);
+}
+
+#[test]
+fn a_weaker_box_inside_a_face_is_part_of_that_face() {
+    let face = planted(100.0, 50.0, 200.0, [5.0; 3]);
+    let eye = planted(120.0, 100.0, 20.0, [2.0; 3]);
+    assert_found(&search(&[face, eye], 12.0, f64::INFINITY), &[face]);
+}

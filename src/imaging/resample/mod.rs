@@ -1,0 +1,225 @@
+//! Resampling a rectangle of an image: by area when shrinking, by interpolation when enlarging.
+
+mod filter;
+
+use self::filter::RowFilter;
+use super::{Pixels, Scaling};
+use crate::simd::{Isa, Kernel, Lanes, Simd};
+
+const CACHE_LINE: usize = 64;
+const ROWS_AHEAD: usize = 4;
+
+/// Which source pixels make each output pixel, along one axis.
+#[derive(Default)]
+struct Taps {
+    per_output: usize,
+    /// The source pixels that any output uses.
+    span: std::ops::Range<usize>,
+    /// Each output's first tap, from the start of the span.
+    firsts: Vec<usize>,
+    /// `[output][tap]`. They sum to the share of the output that lies inside the image.
+    weights: Vec<f32>,
+}
+
+impl Taps {
+    fn set(&mut self, start: f64, end: f64, outputs: usize, source_len: usize) {
+        let (step, limit) = ((end - start) / outputs as f64, source_len as f64);
+        // Interpolating is averaging over a window one source pixel wide.
+        let (window, enlarging) = (step.max(1.0), step < 1.0);
+        let is_copy = step == 1.0 && start == start as i64 as f64;
+        let reach = if is_copy { 1 } else { ceiling(window.min(limit)) + 1 };
+        self.per_output = reach.min(source_len);
+        self.firsts.clear();
+        self.weights.clear();
+        let (density, mut span_start, mut span_end) = (window.recip(), None, 0);
+        for output in 0..outputs {
+            let mut center = start + (output as f64 + 0.5) * step;
+            if enlarging && (0.0..=limit).contains(&center) {
+                center = center.clamp(0.5, limit - 0.5);
+            }
+            let low = (center - window / 2.0).clamp(0.0, limit);
+            let high = (center + window / 2.0).clamp(0.0, limit);
+            let first = (low as i64 as usize).min(source_len - 1);
+            let origin = *span_start.get_or_insert(first);
+            // Clamping can step back by one pixel at the far edge.
+            let first = first.max(origin);
+            self.firsts.push(first - origin);
+            span_end = span_end.max(ceiling(high)).max(first + 1);
+            self.weights.extend((first..first + self.per_output).map(|pixel| {
+                let edge = pixel as i64 as f64;
+                ((high.min(edge + 1.0) - low.max(edge)).max(0.0) * density) as f32
+            }));
+        }
+        self.span = span_start.unwrap_or(0)..span_end;
+    }
+
+    /// An output's first tap and weights, without trailing zeros.
+    #[inline(always)]
+    fn of(&self, output: usize) -> (usize, &[f32]) {
+        let weights = &self.weights[output * self.per_output..][..self.per_output];
+        let used = weights.iter().rposition(|&weight| weight > 0.0).map_or(0, |last| last + 1);
+        (self.firsts[output], &weights[..used])
+    }
+}
+
+/// For values from 0. `f64::ceil` is a library call on baseline x86-64.
+fn ceiling(value: f64) -> usize {
+    let whole = value as i64;
+    whole as usize + usize::from((whole as f64) < value)
+}
+
+/// The filters for one rectangle. Its buffers are reused from one to the next.
+#[derive(Default)]
+pub(crate) struct Resampler {
+    across: Taps,
+    down: Taps,
+    filter: RowFilter,
+    prefetched: usize,
+}
+
+impl Resampler {
+    /// Prepares to turn a rectangle (left, top, right, bottom) into `width` by `height` pixels.
+    /// Returns the parts of the source's rows that [`row`](Self::row) reads.
+    pub fn aim<'a>(
+        &mut self,
+        source: Pixels<'a>,
+        [left, top, right, bottom]: [f64; 4],
+        [width, height]: [usize; 2],
+    ) -> Vec<&'a [u8]> {
+        self.prefetched = 0;
+        self.across.set(left, right, width, source.size()[0]);
+        self.down.set(top, bottom, height, source.size()[1]);
+        let (Taps { per_output, span, firsts, weights }, channels) =
+            (&self.across, source.order().channels());
+        self.filter.set(firsts, weights, *per_output, channels, span.len());
+        let bytes = span.start * channels..span.end * channels;
+        self.down.span.clone().map(|y| &source.row(y)[bytes.clone()]).collect()
+    }
+
+    /// One output row, as pairs of pixels of four channels. Channels past the source's are junk.
+    #[inline(always)]
+    pub fn row<S: Simd>(
+        &mut self,
+        s: S,
+        rows: &[&[u8]],
+        y: usize,
+        scaling: Scaling,
+        output: &mut [Lanes],
+    ) {
+        let (first, weights) = self.down.of(y);
+        // Short parts of many rows are a pattern that the CPU does not foresee.
+        let wanted = rows.len().min(first + weights.len() + ROWS_AHEAD);
+        for row in &rows[self.prefetched.min(wanted)..wanted] {
+            for offset in (0..row.len() + CACHE_LINE - 1).step_by(CACHE_LINE) {
+                s.prefetch(row.as_ptr().wrapping_add(offset));
+            }
+        }
+        self.prefetched = wanted;
+        // Whatever share of a pixel lies outside the image is left at `black`.
+        let base = (scaling.offset - scaling.black) * weights.iter().sum::<f32>();
+        self.filter.blend(s, &rows[first..first + weights.len()], weights, scaling.gain, base);
+        self.filter.filter(s, scaling.black, output);
+    }
+
+    /// Every pixel of an output of this size, row by row.
+    #[cfg(any(test, feature = "tract"))]
+    pub fn all_rows(
+        &mut self,
+        rows: &[&[u8]],
+        size: crate::geometry::Size,
+        scaling: Scaling,
+    ) -> Vec<[f32; 4]> {
+        let mut row = vec![Lanes::ZERO; size.width.div_ceil(2)];
+        let mut pixels = Vec::with_capacity(size.area());
+        for y in 0..size.height {
+            self.row(crate::simd::Portable, rows, y, scaling, &mut row);
+            pixels.extend(row.iter().flat_map(|pair| pair.0.as_chunks().0).take(size.width));
+        }
+        pixels
+    }
+}
+
+/// A rectangle of an image at a new size, in the image's own channels, and zero outside it.
+pub(crate) fn resample_to_bytes(source: Pixels, corners: [f64; 4], size: [usize; 2]) -> Vec<u8> {
+    Isa::selected().run(ToBytes { source, corners, size })
+}
+
+struct ToBytes<'a> {
+    source: Pixels<'a>,
+    corners: [f64; 4],
+    size: [usize; 2],
+}
+
+impl Kernel for ToBytes<'_> {
+    type Output = Vec<u8>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) -> Vec<u8> {
+        let ([width, height], channels) = (self.size, self.source.order().channels());
+        let (mut resampler, mut row) = (Resampler::default(), vec![Lanes::ZERO; width.div_ceil(2)]);
+        let rows = resampler.aim(self.source, self.corners, self.size);
+        let mut bytes = Vec::with_capacity(width * height * channels);
+        for y in 0..height {
+            resampler.row(s, &rows, y, Scaling::NONE, &mut row);
+            for pixel in row.iter().flat_map(|pair| pair.0.chunks(4)).take(width) {
+                bytes.extend(pixel[..channels].iter().map(|value| (value + 0.5) as u8));
+            }
+        }
+        bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::PixelOrder;
+    use crate::random::Random;
+
+    /// One axis's weight on each source pixel, from the definition.
+    fn plain_weights(start: f64, end: f64, outputs: usize, output: usize, len: usize) -> Vec<f64> {
+        let step = (end - start) / outputs as f64;
+        let (low, mut center) =
+            (start + output as f64 * step, start + (output as f64 + 0.5) * step);
+        if (0.0..=len as f64).contains(&center) {
+            center = center.clamp(0.5, len as f64 - 0.5);
+        }
+        let weight = |pixel: f64| match step < 1.0 {
+            true => 1.0 - (pixel + 0.5 - center).abs(),
+            false => ((low + step).min(pixel + 1.0) - low.max(pixel)) / step,
+        };
+        (0..len).map(|pixel| weight(pixel as f64).max(0.0)).collect()
+    }
+
+    #[test]
+    fn matches_the_definition_inside_and_outside_the_image() {
+        let mut random = Random::new(1);
+        for case in 0..400 {
+            let order =
+                [PixelOrder::Gray, PixelOrder::GrayAlpha, PixelOrder::Rgb, PixelOrder::Rgba]
+                    [case % 4];
+            let (width, height, n) = (1 + random.below(40), 1 + random.below(40), order.channels());
+            let data: Vec<u8> = (0..width * height * n).map(|_| random.below(256) as u8).collect();
+            let source = Pixels::new(&data, width as u32, height as u32, order).unwrap();
+            let [left, top] =
+                [width, height].map(|side| f64::from(random.next() + 0.3) * side as f64);
+            let [right, bottom] =
+                [left, top].map(|low| low + 0.3 + f64::from(random.next().abs()) * 50.0);
+            let size = [1 + random.below(17), 1 + random.below(17)];
+            for isa in [Isa::Portable, Isa::fastest()] {
+                let found = isa.run(ToBytes { source, corners: [left, top, right, bottom], size });
+                for (index, &found) in found.iter().enumerate() {
+                    let across = plain_weights(left, right, size[0], index / n % size[0], width);
+                    let down = plain_weights(top, bottom, size[1], index / n / size[0], height);
+                    let term = |p: usize| {
+                        f64::from(data[p * n + index % n]) * across[p % width] * down[p / width]
+                    };
+                    let expected: f64 = (0..width * height).map(term).sum();
+                    assert!(
+                        (f64::from(found) - expected).abs() < 0.51,
+                        "case {case}: {found} for {expected}"
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! How a model's networks search an image, and what their outputs mean.
+
+/// Above this the pyramid has hundreds of levels that differ in nothing.
+pub(crate) const LARGEST_SCALE_FACTOR: f64 = 0.99;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Scheme {
+    /// The authors': fixed sizes, and boxes moved by their corners. Caffe files, and format 1.
+    Classic,
+    /// Boxes as a centre and a size, seen with context, and judged by all stages. Format 2.
+    Centred(Centred),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Centred {
+    pub sweep: Sweep,
+    pub refine: Framing,
+    pub output: Framing,
+    /// After each stage, a box may overlap a better one by this share of their union.
+    pub overlaps: [f32; 3],
+    pub scoring: Scoring,
+}
+
+/// The pyramid that P was made for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Sweep {
+    /// The default smallest face, in the image's pixels.
+    pub min_face: f64,
+    /// The default step between levels.
+    pub scale_factor: f64,
+    /// In a level's pixels: the smallest face that P is relied on for.
+    pub smallest_in_level: f64,
+    /// And the largest.
+    pub largest_in_level: f64,
+}
+
+/// A crop's side is `context` times the face's longer side, plus `margin` pixels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Framing {
+    pub context: f64,
+    pub margin: f64,
+}
+
+/// A face's final logit is a weighted sum.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Scoring {
+    /// For the logits of P, R and O.
+    pub stages: [f32; 3],
+    /// For the logarithm of the face's longer side.
+    pub size: f32,
+    pub bias: f32,
+}
+
+impl Scheme {
+    pub fn sweep(&self) -> Sweep {
+        match self {
+            Self::Classic => Sweep {
+                min_face: 20.0,
+                scale_factor: 0.709,
+                smallest_in_level: 12.0,
+                largest_in_level: 12.0,
+            },
+            Self::Centred(centred) => centred.sweep,
+        }
+    }
+
+    /// How much finer than a network's input the pixels that it is resampled from must be.
+    /// At 1, a level of half the size is the image's own halving.
+    pub fn oversampling(&self) -> f64 {
+        match self {
+            Self::Classic => 2.0,
+            Self::Centred(_) => 1.0,
+        }
+    }
+}
+
+pub(crate) fn logit(probability: f32) -> f32 {
+    (probability / (1.0 - probability)).ln()
+}
+
+pub(crate) fn probability(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
