@@ -30,12 +30,10 @@ def suppress(
     boxes: np.ndarray, scores: np.ndarray, limit: float, *, of_smaller: bool = False
 ) -> np.ndarray:
     """Indices that survive greedy suppression, best first."""
-    order = np.argsort(-scores, kind="stable")
-    clashes = overlap(boxes[order, None], boxes[None, order], of_smaller=of_smaller) > limit
-    dropped = np.zeros(len(order), bool)
+    waiting = np.argsort(-scores, kind="stable")
     kept = []
-    for i in range(len(order)):
-        if not dropped[i]:
-            kept.append(i)
-            dropped |= clashes[i]
-    return np.asarray(order[kept])
+    while len(waiting):
+        best, others = waiting[0], waiting[1:]
+        kept.append(best)
+        waiting = others[overlap(boxes[best], boxes[others], of_smaller=of_smaller) <= limit]
+    return np.array(kept, np.intp)

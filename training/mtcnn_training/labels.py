@@ -70,21 +70,28 @@ def read_wider(root: Path) -> list[Photo]:
     return photos
 
 
+def read_portrait_points(listing: Path) -> list[tuple[Path, np.ndarray]]:
+    """Each portrait of Sun, Wang and Tang's list, and its five points."""
+    portraits = []
+    for number, line in _lines(listing):
+        name, *values = line.split()
+        try:
+            points = np.array(values[4:], np.float32).reshape(5, 2)
+        except ValueError as error:
+            raise DataError(f"{listing}, line {number}: {error!r}") from error
+        portraits.append((listing.parent / name.replace("\\", "/"), points))
+    return portraits
+
+
 def read_portraits(listing: Path, boxed: list[Photo]) -> list[Photo]:
     """The list's boxes follow another convention, so ours are fitted from the keypoints."""
     box_from_points = _fit_box_from_points(boxed)
     photos = []
-    for number, line in _lines(listing):
-        name, *values = line.split()
-        try:
-            points = np.array(values[4:], np.float32).reshape(1, 5, 2)
-        except ValueError as error:
-            raise DataError(f"{listing}, line {number}: {error!r}") from error
-        shape, centre, spread = _normalised(points)
+    for path, points in read_portrait_points(listing):
+        shape, centre, spread = _normalised(points[None])
         corners = (shape @ box_from_points).reshape(2, 2) * spread[0] + centre[0]
         box = np.concatenate([corners[0], corners[1] - corners[0]])[None].astype(np.float32)
-        path = listing.parent / name.replace("\\", "/")
-        photos.append(Photo(path, box, points, np.zeros(1, bool), exhaustive=False))
+        photos.append(Photo(path, box, points[None], np.zeros(1, bool), exhaustive=False))
     return photos
 
 

@@ -12,10 +12,10 @@ WEIGHT_DECAY = 0.04
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz steps that bring every singular value near 1."""
-    x: Tensor = matrix / (matrix.norm() + 1e-12)
+    """Newton-Schulz steps that bring every singular value near 1. It takes a batch too."""
+    x: Tensor = matrix / (matrix.norm(dim=(-2, -1), keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
+        gram = x @ x.mT
         x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
     return x
 

@@ -1,0 +1,159 @@
+"""The cascade as the engine runs it, step for step, for choosing how to search."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry import suppress
+from . import boxes
+from .networks import PNET, PNET_STRIDE, Network
+from .search import Search
+
+# The engine stops halving an image when a side is under twice this.
+SMALLEST_SIDE = 24
+# A proposal may be this much smaller than the smallest face that was asked for.
+SIZE_SLACK = 1.5
+# Beyond these, a face's size says no more about whether it is real.
+SCORED_SIZES = (8, 128)
+# A final box that lies this far inside a better one is part of the same face.
+MOST_INSIDE = 0.8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    boxes: Tensor  # [n, 4]: centre and extent
+    logits: Tensor  # [n, stages so far]
+    points: Tensor  # [n, 5, 2], once O has placed them
+
+    def take(self, index: Tensor) -> "Candidates":
+        return Candidates(self.boxes[index], self.logits[index], self.points[index])
+
+    def rectangles(self) -> np.ndarray:
+        """x, y, width, height."""
+        return torch.cat([boxes.corners(self.boxes)[:, :2], boxes.extent(self.boxes)], 1).numpy()
+
+    def survivors(self, scores: Tensor, limit: float, *, of_smaller: bool = False) -> Tensor:
+        kept = suppress(self.rectangles(), scores.numpy(), limit, of_smaller=of_smaller)
+        return torch.from_numpy(kept)
+
+
+def logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+def resampled(
+    halvings: list[np.ndarray], left: float, top: float, step: float, width: int, height: int
+) -> Tensor:
+    """A network's input `[3, height, width]`, whose pixels each cover `step` of the photo's."""
+    level = 0
+    while step >= 2 ** (level + 1) and level + 1 < len(halvings):
+        if min(halvings[level].shape[:2]) < 2 * SMALLEST_SIDE:
+            break
+        level += 1
+    source = torch.from_numpy(halvings[level])
+    scale = 0.5**level
+    rows, down = _taps(top * scale, step * scale, height, source.shape[0])
+    columns, across = _taps(left * scale, step * scale, width, source.shape[1])
+    first = int(columns.min())
+    source = source[:, first : int(columns.max()) + 1, :3]
+    blended = (source[rows] * down[:, :, None, None]).sum(1)
+    pixels = (blended[:, columns - first] * across[:, :, None]).sum(2)
+    return ((pixels - 127.5) / 128).permute(2, 0, 1)
+
+
+def _taps(start: float, step: float, count: int, length: int) -> tuple[Tensor, Tensor]:
+    centres = start + (np.arange(count) + 0.5) * step
+    if step < 1:
+        inside = (centres >= 0) & (centres <= length)
+        centres = np.where(inside, centres.clip(0.5, length - 0.5), centres)
+    window = max(step, 1)
+    low = (centres - window / 2).clip(0, length)[:, None]
+    high = (centres + window / 2).clip(0, length)[:, None]
+    edges = np.floor(low) + np.arange(math.ceil(window) + 1)
+    weights = (np.minimum(high, edges + 1) - np.maximum(low, edges)).clip(0) / window
+    pixels = edges.clip(max=length - 1).astype(int)
+    return torch.from_numpy(pixels), torch.from_numpy(weights).float()
+
+
+def scales(shorter_side: int, search: Search) -> list[float]:
+    smallest = search.level_faces[0]
+    found = []
+    scale = smallest / search.min_face
+    while shorter_side * scale >= smallest:
+        found.append(scale)
+        scale *= search.scale_factor
+    return found
+
+
+@torch.inference_mode()
+def propose(pnet: Network, halvings: list[np.ndarray], search: Search) -> Candidates:
+    height, width = halvings[0].shape[:2]
+    # P sees past the border, so that a cell lies over every part of the level.
+    border = math.ceil((PNET.size - PNET_STRIDE) / 2)
+    found = [torch.zeros(0, 5)]
+    for scale in scales(min(width, height), search):
+        cells = [math.ceil(math.ceil(side * scale) / PNET_STRIDE) for side in (width, height)]
+        size = [PNET.size + PNET_STRIDE * (count - 1) for count in cells]
+        level = resampled(halvings, -border / scale, -border / scale, 1 / scale, *size)
+        grid = pnet(level[None])[0]
+        passed = grid[..., 0] >= logit(search.thresholds[0])
+        centres = (passed.nonzero().flip(1) * PNET_STRIDE - border + PNET.size / 2) / scale
+        placed = boxes.placed(grid[passed], centres, torch.tensor(PNET.size / scale))
+        found.append(torch.cat([placed, grid[passed][:, :1]], 1))
+    rows = torch.cat(found)
+    rows = rows[boxes.side(rows[:, :4]) >= search.min_face / SIZE_SLACK]
+    proposals = Candidates(rows[:, :4], rows[:, 4:], torch.zeros(len(rows), 5, 2))
+    return proposals.take(proposals.survivors(rows[:, 4], search.overlaps[0]))
+
+
+@torch.inference_mode()
+def inspect(network: Network, halvings: list[np.ndarray], before: Candidates) -> Candidates:
+    """Every candidate as this network sees it, in the same order."""
+    design = network.design
+    centres = boxes.centre(before.boxes)
+    sides = design.crop_side(boxes.side(before.boxes))
+    crops = [
+        resampled(halvings, x - side / 2, y - side / 2, side / design.size, *[design.size] * 2)
+        for (x, y), side in zip(centres.tolist(), sides.tolist(), strict=True)
+    ]
+    batch = torch.stack(crops) if crops else torch.zeros(0, 3, design.size, design.size)
+    outputs = torch.cat([network(part)[:, 0, 0] for part in batch.split(64)])
+    points = before.points
+    if design.has_points:
+        offsets = outputs[:, 5:].view(-1, 2, 5).transpose(1, 2)
+        points = centres[:, None] + offsets * sides[:, None, None]
+    logits = torch.cat([before.logits, outputs[:, :1]], 1)
+    return Candidates(boxes.placed(outputs, centres, sides), logits, points)
+
+
+def refined(inspected: Candidates, search: Search) -> Candidates:
+    """Those that R passes, less their duplicates."""
+    passed = inspected.take(inspected.logits[:, 1] > logit(search.thresholds[1]))
+    return passed.take(passed.survivors(passed.logits[:, 1], search.overlaps[1]))
+
+
+def evidence(inspected: Candidates) -> Tensor:
+    """What the final score weighs, for each of O's candidates."""
+    size = boxes.side(inspected.boxes).clamp(*SCORED_SIZES).log()[:, None]
+    return torch.cat([inspected.logits, size, torch.ones_like(size)], 1)
+
+
+def final(inspected: Candidates, search: Search) -> tuple[Candidates, Tensor]:
+    """The faces and their confidences, best first."""
+    scores = evidence(inspected) @ torch.tensor(search.score, dtype=torch.float32)
+    kept = (scores > logit(search.thresholds[2])).nonzero()[:, 0]
+    kept = kept[inspected.take(kept).survivors(scores[kept], search.overlaps[2])]
+    kept = kept[inspected.take(kept).survivors(scores[kept], MOST_INSIDE, of_smaller=True)]
+    return inspected.take(kept), scores[kept].sigmoid()
+
+
+def detect(
+    networks: list[Network], halvings: list[np.ndarray], search: Search
+) -> tuple[Candidates, Tensor]:
+    pnet, rnet, onet = networks
+    proposals = propose(pnet, halvings, search)
+    passed = refined(inspect(rnet, halvings, proposals), search)
+    return final(inspect(onet, halvings, passed), search)

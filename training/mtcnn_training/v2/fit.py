@@ -1,0 +1,111 @@
+"""One round of training, resumable from its checkpoint."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from .networks import DESIGNS, Network
+from .optimizer import Optimizer
+from .step import Step
+from .store import Store
+
+WARM_UP_STEPS = 200
+# For each stage: score, box, keypoints.
+LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 8))
+# Keeps small gradients above zero in half precision. Neither optimiser depends on their scale.
+LOSS_SCALE = 256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    steps: int
+    batch: int  # views a step
+    rate: float
+    after: str | None = None  # the round whose weights this one starts from
+    checkpoint_every: int = 1000
+
+    def rate_at(self, step: int) -> float:
+        return self.rate * min((step + 1) / WARM_UP_STEPS, 1, 1.25 * (1 - step / self.steps))
+
+
+def load_networks(checkpoint: Path, device: torch.device) -> list[Network]:
+    networks = [Network(design).to(device).eval() for design in DESIGNS]
+    nn.ModuleList(networks).load_state_dict(torch.load(checkpoint, map_location=device)["networks"])
+    return networks
+
+
+def fit(plan: Round, store: Store, work: Path, seed: int) -> None:
+    """Leaves `NAME.pt` in the work folder."""
+    device = store.chances.device
+    checkpoint = work / f"{plan.name}.checkpoint"
+    torch.manual_seed(seed)
+    if checkpoint.exists():
+        networks = load_networks(checkpoint, device)
+    elif plan.after:
+        networks = load_networks(work / f"{plan.after}.pt", device)
+    else:
+        networks = [Network(design).to(device) for design in DESIGNS]
+    together = nn.ModuleList(networks).train()
+    optimizer = Optimizer(together)
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device)
+        optimizer.restore(saved["optimizer"])
+        done = saved["step"]
+
+    cascade = Step(store, networks, plan.batch)
+    weights = torch.tensor(LOSS_WEIGHTS, device=device) * LOSS_SCALE
+
+    def learn() -> Tensor:
+        together.zero_grad()
+        losses = cascade.run()
+        torch.autograd.backward((losses * weights).sum())
+        optimizer.step()
+        return losses.detach()
+
+    advance = _recorded(learn) if device.type == "cuda" else learn
+    while done < plan.steps:
+        steps = range(done, min(done + plan.checkpoint_every, plan.steps))
+        # Seeding at each checkpoint makes a resumed run draw what an unbroken one would.
+        torch.manual_seed(zlib.crc32(f"{seed} {plan.name} {done}".encode()))
+        total = torch.zeros(weights.shape, device=device)
+        for step in steps:
+            optimizer.rate.fill_(plan.rate_at(step))
+            total += advance()
+        done = steps.stop
+        state = {"networks": together.state_dict(), "optimizer": optimizer.state(), "step": done}
+        torch.save(state, checkpoint.with_suffix(".partial"))
+        checkpoint.with_suffix(".partial").replace(checkpoint)
+        means = (total / len(steps)).double().round(decimals=4).tolist()
+        log.info("%s %d/%d: score, box, points of P, R, O %s", plan.name, done, plan.steps, means)
+    checkpoint.replace(work / f"{plan.name}.pt")
+
+
+def _recorded(learn: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """A step as one CUDA graph. Launching its kernels one by one takes longer than running them."""
+    torch.backends.cudnn.benchmark = True
+    torch.set_float32_matmul_precision("high")
+    # These steps compile and tune. The learning rate is still zero.
+    aside = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    aside.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(aside):
+        for _ in range(3):
+            learn()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=aside):
+        losses = learn()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return losses
+
+    return replay

@@ -1,0 +1,124 @@
+"""Light, colour, blur and things in front of the face: changes that leave a view's labels true."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from . import boxes
+from .chance import Dice
+from .views import Views
+
+
+class Looks(NamedTuple):
+    """One of each for every view. Colours run from 0 to 1."""
+
+    blur: Tensor  # multiplies the footprint of a sample
+    saturation: Tensor
+    gains: Tensor  # [n, 3]
+    gamma: Tensor
+    haze: Tensor
+    noise: Tensor
+    shading: Tensor  # [n, 2], how the light's logarithm changes across the subject
+    silhouette: Tensor  # [n, 4], an ellipse around the subject
+    shadow: Tensor  # the gain inside that ellipse
+    glare: Tensor  # how far what lies outside it is washed to white
+    cover: Tensor  # [n, 4], a box in front of the subject
+    cover_turn: Tensor
+    cover_roundness: Tensor
+    cover_colour: Tensor  # [n, 3]
+    cover_stripes: Tensor  # [n, 3]: waves across and down, and their strength
+
+
+def draw_looks(views: Views) -> Looks:
+    dice = Dice(len(views.photo), views.photo.device)
+    subject_size = boxes.side(views.subject)
+    size_in_photo = subject_size / views.pixel
+    # A face of a few pixels does not survive harsh treatment, and would only teach guessing.
+    is_sturdy = size_in_photo >= 24
+
+    is_grey = dice.chance(0.1)
+    cast = (dice.normal(0.07, 3) * ~is_grey[:, None]).exp()
+    hue = dice.uniform(0, 1, 3) ** 2
+    coloured_light = (hue / hue.amax(1, keepdim=True)).clamp(min=0.03) * dice.uniform(0.7, 1.25, 1)
+    cast = torch.where(dice.chance(0.07, 1), coloured_light, cast)
+    is_dark = dice.chance(0.07) & is_sturdy
+    exposure = torch.where(is_dark, dice.log_uniform(0.04, 0.4), (dice.normal(0.24) - 0.04).exp())
+    is_backlit = dice.chance(0.045) & is_sturdy & ~is_dark
+    silhouette_extent = boxes.extent(views.subject) * dice.log_uniform(1.05, 2.2, 1)
+    silhouette_centre = boxes.centre(views.subject) + dice.normal(0.06, 2) * subject_size[:, None]
+
+    is_mask = dice.chance(0.3)
+    mask_place = torch.stack([dice.normal(0.04), dice.normal(0.04) + 0.27], 1)
+    mask_extent = torch.stack([dice.uniform(0.6, 0.85), dice.uniform(0.4, 0.55)], 1)
+    place = torch.where(is_mask[:, None], mask_place, dice.uniform(-0.6, 0.6, 2))
+    extent = torch.where(is_mask[:, None], mask_extent, dice.log_uniform(0.15, 0.8, 2))
+    is_covered = dice.chance(0.22) & (size_in_photo >= 16)
+    extent = torch.where(is_covered[:, None], extent, 1e-4) * subject_size[:, None]
+    cover_centre = boxes.centre(views.subject) + place * subject_size[:, None]
+    waves = dice.normal(9, 2) / subject_size[:, None]
+
+    return Looks(
+        blur=torch.where(dice.chance(0.1), dice.uniform(1.2, 2.6), dice.uniform(0.7, 1.1)),
+        saturation=torch.where(is_grey, 0, dice.uniform(0.55, 1.4)),
+        gains=cast * exposure[:, None],
+        gamma=dice.normal(0.18).exp(),
+        haze=dice.normal(0.045) * exposure.clamp(max=1) * ~is_backlit,
+        noise=dice.log_uniform(0.001, 0.025) * exposure.clamp(max=1).sqrt(),
+        shading=dice.normal(0.45, 2) * dice.chance(0.3, 1),
+        silhouette=torch.cat([silhouette_centre, silhouette_extent], 1),
+        shadow=torch.where(is_backlit, dice.log_uniform(0.05, 0.45), 1),
+        glare=torch.where(is_backlit, dice.uniform(0.2, 0.95), 0),
+        cover=torch.cat([cover_centre, extent], 1),
+        cover_turn=torch.where(is_mask, dice.normal(0.1), dice.uniform(0, math.pi)),
+        cover_roundness=dice.uniform(0, 1),
+        cover_colour=(dice.uniform(0.02, 0.95, 1) * dice.normal(0.25, 3).exp()).clamp(max=1),
+        cover_stripes=torch.cat([waves, dice.uniform(0, 0.3, 1)], 1),
+    )
+
+
+def apply(looks: Looks, subject: Tensor, rgb: list[Tensor], x: Tensor, y: Tensor) -> list[Tensor]:
+    """Changes planes `[n, height, width]` whose pixels lie at `x` and `y` in their views."""
+
+    def each(values: Tensor) -> Tensor:
+        return values[:, None, None]
+
+    covered, stripes = _cover(looks, x, y)
+    rgb = [
+        torch.lerp(plane, each(colour) * stripes, covered)
+        for plane, colour in zip(rgb, looks.cover_colour.unbind(1), strict=True)
+    ]
+    luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]
+    slope = each(looks.shading[:, 0]) * (x - each(subject[:, 0]))
+    slope = slope + each(looks.shading[:, 1]) * (y - each(subject[:, 1]))
+    light = (0.7 * (slope / each(boxes.side(subject)) / 0.5).tanh()).exp()
+    across = (x - each(looks.silhouette[:, 0])) / each(looks.silhouette[:, 2])
+    down = (y - each(looks.silhouette[:, 1])) / each(looks.silhouette[:, 3])
+    # Below the head, the silhouette goes on as a body.
+    radius = 2 * torch.hypot(across, down.clamp(max=0.35))
+    inside = ((1 - radius) * 8 + 0.5).clamp(0, 1)
+    grain = torch.randn_like(luma) * each(looks.noise)
+
+    changed = []
+    for plane, gain in zip(rgb, looks.gains.unbind(1), strict=True):
+        plane = luma + (plane - luma) * each(looks.saturation)
+        plane = plane.clamp(min=1e-4) ** each(looks.gamma) * light
+        washed = plane + (1 - plane) * each(looks.glare)
+        plane = torch.lerp(washed, plane * each(looks.shadow), inside)
+        changed.append((plane * each(gain) + each(looks.haze) + grain).clamp(0, 1))
+    return changed
+
+
+def _cover(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """How much of each pixel is covered, and the cover's own shading there."""
+    centre_x, centre_y, width, height = looks.cover[:, None, None].unbind(3)
+    turn = looks.cover_turn[:, None, None]
+    across = (x - centre_x) * turn.cos() + (y - centre_y) * turn.sin()
+    down = (y - centre_y) * turn.cos() - (x - centre_x) * turn.sin()
+    as_rectangle = torch.maximum((across / width).abs(), (down / height).abs())
+    as_ellipse = torch.hypot(across / width, down / height)
+    radius = 2 * torch.lerp(as_rectangle, as_ellipse, looks.cover_roundness[:, None, None])
+    wave_across, wave_down, strength = looks.cover_stripes[:, None, None].unbind(3)
+    stripes = 1 + strength * (across * wave_across + down * wave_down).sin()
+    return ((1 - radius) * 7 + 0.5).clamp(0, 1), stripes

@@ -1,0 +1,60 @@
+"""The photos that v2 learns from, and how much of the training each kind gets."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..labels import DataError, Photo, read_json_lines
+from .store import Collection
+from .teacher import Teacher
+from .teaching import ANIMALS, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
+
+# The photos with people's own boxes. What a kind does not use is shared among the others.
+LABELLED_SHARE = 0.58
+SHARES = {PORTRAITS: 0.11, PEOPLE: 0.21, THINGS: 0.06, ANIMALS: 0.04}
+# The portraits' keypoints are far more exact than WIDER's.
+PORTRAIT_POINT_WEIGHT = 4
+
+
+@dataclass(frozen=True)
+class Source:
+    """Photos of one kind that the teacher must label."""
+
+    kind: Kind
+    lessons: list[Lesson]
+
+    def folder_name(self) -> str:
+        """Changes with anything that would change the labels, short of the photos' pixels."""
+        digest = hashlib.sha256(repr(self.kind).encode())
+        for lesson in self.lessons:
+            digest.update(f"{lesson.path.name} {lesson.path.stat().st_size}".encode())
+            if lesson.boxes_file is not None:
+                digest.update(lesson.boxes_file.read_bytes())
+            if lesson.points is not None:
+                digest.update(lesson.points.tobytes())
+        return f"{self.kind.name}-{digest.hexdigest()[:12]}"
+
+
+def label_all(sources: list[Source], teacher: Path | None, work: Path, threads: int) -> list[Path]:
+    """A folder of labelled copies for each source. Those already there are kept."""
+    folders = [work / "taught" / source.folder_name() for source in sources]
+    for source, folder in zip(sources, folders, strict=True):
+        if (folder / "labels.jsonl").exists():
+            continue
+        if teacher is None:
+            raise DataError(f"the {source.kind.name} have no boxes: name a --teacher")
+        teach(Teacher(teacher), source.kind, source.lessons, folder, threads)
+    return folders
+
+
+def collections(labelled: list[Photo], taught: list[Path]) -> list[Collection]:
+    found = [Collection(labelled, LABELLED_SHARE)]
+    for kind, share in SHARES.items():
+        photos: list[Photo] = []
+        for folder in taught:
+            if folder.name.startswith(kind.name):
+                photos += read_json_lines(folder / "labels.jsonl", folder)
+        if photos:
+            point_weight = PORTRAIT_POINT_WEIGHT if kind is PORTRAITS else 1
+            found.append(Collection(photos, share, point_weight))
+    return found

@@ -1,0 +1,135 @@
+"""One batch through the whole cascade. Each stage trains on what the one before passes now."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from . import boxes, losses
+from .chance import Dice, draw_by_weight
+from .looks import Looks, draw_looks
+from .losses import Losses
+from .networks import DESIGNS, PNET, PNET_STRIDE, Network
+from .render import render
+from .store import Store
+from .views import Faces, Views, draw_views, faces_in
+
+CELLS_ACROSS = 16
+VIEW_SIZE = PNET.size + PNET_STRIDE * (CELLS_ACROSS - 1)
+# For each view in a batch.
+REFINED = 5
+OUTPUT_FACES = 1.25
+OUTPUT_BACKGROUND = 0.75
+
+
+class Scene(NamedTuple):
+    views: Views
+    looks: Looks
+    faces: Faces
+
+
+class Candidates(NamedTuple):
+    view: Tensor
+    boxes: Tensor
+    logits: Tensor
+
+    def take(self, index: Tensor) -> "Candidates":
+        return Candidates(self.view[index], self.boxes[index], self.logits[index])
+
+
+@dataclass
+class Step:
+    store: Store
+    networks: list[Network]
+    batch: int
+
+    def __post_init__(self) -> None:
+        self.device = self.store.chances.device
+        line = (torch.arange(CELLS_ACROSS) + (1 - CELLS_ACROSS) / 2) * PNET_STRIDE
+        self.cells = torch.cartesian_prod(line, line).flip(1).to(self.device)
+        # Run one by one, the many small operations take far longer than the convolutions.
+        self.render = _fused(render)
+        self.forwards = [_fused(network) for network in self.networks]
+        self.proposal_losses = _fused(losses.proposal_losses)
+
+    def run(self) -> Tensor:
+        """`[stage, 3]`: score, box and keypoints."""
+        views = draw_views(self.store, self.batch, reach=0.42 * CELLS_ACROSS * PNET_STRIDE)
+        scene = Scene(views, draw_looks(views), faces_in(self.store, views))
+        first, proposals = self._propose(scene)
+        second, refined = self._inspect(1, scene, proposals, losses.ROUGH)
+        third, _ = self._inspect(2, scene, self._for_output(scene, refined), losses.FINAL)
+        return torch.stack([torch.stack(stage) for stage in (first, second, third)])
+
+    def _propose(self, scene: Scene) -> tuple[Losses, Candidates]:
+        view = torch.arange(self.batch, device=self.device)
+        middles = torch.zeros(self.batch, 2, device=self.device)
+        sides = torch.full((self.batch,), float(VIEW_SIZE), device=self.device)
+        grid = self.forwards[0](self._images(scene, view, middles, sides, VIEW_SIZE))
+        outputs = grid.flatten(1, 2)
+        found = boxes.placed(outputs, self.cells, torch.full_like(self.cells[:, 0], PNET.size))
+        stage_losses = self.proposal_losses(outputs[..., 0], found, self.cells, scene.faces)
+
+        logits = grid.detach()[..., 0]
+        # Peaks stand in for suppression. Lesser cells get through too, as they do in the engine.
+        is_peak = logits == functional.max_pool2d(logits, 3, 1, 1)
+        priority = 2 * logits.clamp(max=-0.5) + 4 * is_peak
+        chosen = draw_by_weight(priority.flatten(), REFINED * self.batch)
+        view_of_cell = view[:, None].expand(-1, len(self.cells)).flatten()
+        every_cell = Candidates(view_of_cell, found.detach().flatten(0, 1), logits.flatten())
+        return stage_losses, every_cell.take(chosen)
+
+    def _inspect(
+        self, stage: int, scene: Scene, candidates: Candidates, ramp: losses.Ramp
+    ) -> tuple[Losses, Candidates]:
+        design = DESIGNS[stage]
+        view = candidates.view
+        proposed = _jittered(candidates.boxes)
+        centres = boxes.centre(proposed)
+        pixels = scene.views.pixel[view]
+        sides = design.crop_side(boxes.side(proposed), pixels)
+        images = self._images(scene, view, centres, sides, design.size)
+        outputs = self.forwards[stage](images)[:, 0, 0]
+        faces = Faces(*(values[view] for values in scene.faces))
+        stage_losses = losses.crop_losses(outputs, proposed, sides, pixels, faces, ramp)
+        found = boxes.placed(outputs.detach(), centres, sides)
+        return stage_losses, Candidates(view, found, outputs.detach()[:, 0])
+
+    def _for_output(self, scene: Scene, refined: Candidates) -> Candidates:
+        """Faces, the larger and harder the likelier, and the background that R likes best."""
+        overlaps = boxes.overlap(refined.boxes[:, None], scene.faces.boxes[refined.view])
+        ignored = scene.faces.ignored[refined.view]
+        nearness, face = (overlaps * ~ignored).max(1)
+        is_face = nearness > 0.4
+        is_background = ~is_face & ((overlaps * ignored).amax(1) < 0.25)
+        size = boxes.side(refined.boxes) / scene.views.pixel[refined.view]
+        point_weight = scene.faces.point_weights[refined.view, face]
+        size_merit = 0.6 * size.clamp(10, 100).log()
+        face_merit = size_merit + (1 + point_weight).log() / 2 - 0.25 * refined.logits.clamp(-1, 5)
+        background_merit = 1.5 * refined.logits.clamp(max=0) + size_merit
+        faces = draw_by_weight(face_merit + 50 * is_face, round(OUTPUT_FACES * self.batch))
+        background = draw_by_weight(
+            background_merit + 50 * is_background, round(OUTPUT_BACKGROUND * self.batch)
+        )
+        return refined.take(torch.cat([faces, background]))
+
+    def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
+        return self.render(self.store.pictures, scene.views, scene.looks, view, centres, sides, size)
+
+
+def _fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    return torch.compile(function, dynamic=False)
+
+
+def _jittered(found: Tensor) -> Tensor:
+    """The stage before places boxes better on its own training photos than it will on others."""
+    dice = Dice(len(found), found.device)
+    # After an overflow in half precision, a box must still name pixels that exist.
+    found = found.nan_to_num(1, 1, 1)
+    strength = torch.where(dice.chance(0.15, 1), 2.2, 0.8)
+    centres = boxes.centre(found) + dice.normal(0.05, 2) * strength * boxes.side(found)[:, None]
+    extents = boxes.extent(found) * (dice.normal(0.08, 1) * strength).exp()
+    return torch.cat([centres, extents.clamp(min=0.5)], 1)

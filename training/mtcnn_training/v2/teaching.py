@@ -1,0 +1,136 @@
+"""Turns folders of photos without usable boxes into small, model-labelled copies."""
+
+import json
+import logging
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+
+from ..geometry import overlap
+from ..labels import DataError, read_portrait_points
+from .teacher import Opinion, Teacher
+
+SUFFIXES = {".jpg", ".jpeg", ".png"}
+JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
+# A box that someone else also drew, in whatever convention, needs no more than this overlap.
+CONFIRMING_OVERLAP = 0.3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How one kind of photo is stored, and how far the teacher is believed."""
+
+    name: str
+    longest_side: int
+    zoom: float
+    sure: float  # from this score, a face
+    doubtful: float  # from this score, neither face nor background
+
+
+PORTRAITS = Kind("portraits", longest_side=256, zoom=0.75, sure=0.55, doubtful=0.2)
+PEOPLE = Kind("people", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
+THINGS = Kind("things", longest_side=384, zoom=1, sure=0.7, doubtful=0.4)
+# The teacher takes many pets for faces, so it only saves their owners from being background.
+ANIMALS = Kind("animals", longest_side=320, zoom=1, sure=2, doubtful=0.72)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A photo, and what is known of it already."""
+
+    path: Path
+    boxes_file: Path | None = None  # Pascal VOC
+    points: np.ndarray | None = None  # [5, 2], of one face
+
+
+def lessons_in(folder: Path) -> list[Lesson]:
+    """Every photo under a folder, with the Pascal VOC file of the same name if there is one."""
+    files = sorted(folder.rglob("*"))
+    boxes_files = {path.stem: path for path in files if path.suffix == ".xml"}
+    photos = [path for path in files if path.suffix.lower() in SUFFIXES]
+    if not photos:
+        raise DataError(f"{folder}: no JPEG or PNG photos")
+    return [Lesson(path, boxes_files.get(path.stem)) for path in photos]
+
+
+def portrait_lessons(listing: Path) -> list[Lesson]:
+    return [Lesson(path, points=points) for path, points in read_portrait_points(listing)]
+
+
+def teach(
+    teacher: Teacher, kind: Kind, lessons: Iterable[Lesson], folder: Path, threads: int
+) -> None:
+    """Writes the copies and, last, their `labels.jsonl`."""
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def label(numbered: tuple[int, Lesson]) -> str:
+        number, lesson = numbered
+        return json.dumps(_copy_and_label(teacher, kind, lesson, folder / f"{number}.jpg"))
+
+    with ThreadPoolExecutor(threads) as pool:
+        lines = list(pool.map(label, enumerate(lessons)))
+    partial = folder / "labels.partial"
+    partial.write_text("\n".join(lines))
+    partial.replace(folder / "labels.jsonl")
+    log.info("labelled %d photos in %s", len(lines), folder)
+
+
+def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) -> dict[str, Any]:
+    image = cv2.imread(str(lesson.path))
+    if image is None:
+        raise DataError(f"{lesson.path}: not an image that OpenCV can decode")
+    scale = min(kind.longest_side / max(image.shape), 1)
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    cv2.imwrite(str(copy), image, JPEG_OPTIONS)
+
+    opinion = teacher.look(image, kind.zoom)
+    faces = [
+        {"box": box.round(1).tolist(), "invalid": int(score < kind.sure)}
+        for box, score in zip(opinion.boxes, opinion.scores, strict=True)
+    ]
+    confirmed = set()
+    for box in _drawn_boxes(lesson) * scale:
+        index = _best_match(opinion, box)
+        if index is None:
+            faces.append({"box": box.round(1).tolist(), "invalid": 1})
+            index = len(faces) - 1
+        else:
+            faces[index]["invalid"] = 0
+        confirmed.add(index)
+    if lesson.points is not None:
+        points = lesson.points * scale
+        spread = points.std(0).mean()
+        around = np.concatenate([points.mean(0) - 2.3 * spread, [4.6 * spread] * 2])
+        index = _best_match(opinion, around)
+        if index is not None:
+            faces[index] |= {"invalid": 0, "landmarks": points.round(2).ravel().tolist()}
+            confirmed.add(index)
+    kept = confirmed.union(np.flatnonzero(opinion.scores >= kind.doubtful).tolist())
+    return {"file": copy.name, "source": lesson.path.name, "faces": [faces[i] for i in sorted(kept)]}
+
+
+def _best_match(opinion: Opinion, box: np.ndarray) -> int | None:
+    matches = np.flatnonzero(overlap(opinion.boxes, box[None]) >= CONFIRMING_OVERLAP)
+    return int(matches[0]) if len(matches) else None
+
+
+def _drawn_boxes(lesson: Lesson) -> np.ndarray:
+    if lesson.boxes_file is None:
+        return np.zeros((0, 4))
+    try:
+        rows = [
+            [float(box.findtext(edge, "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
+            for box in ElementTree.parse(lesson.boxes_file).iter("bndbox")
+        ]
+    except (ElementTree.ParseError, ValueError) as error:
+        raise DataError(f"{lesson.boxes_file}: {error}") from error
+    corners = np.array(rows).reshape(-1, 4)
+    return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])

@@ -1,0 +1,141 @@
+"""Random views of the photos: turned, scaled, mirrored and framed, with the faces in each.
+
+A view stands for part of one pyramid level of an imagined photo. Its coordinates are that
+level's pixels, from the middle of the view.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from . import boxes
+from .chance import Dice
+from .store import Store
+
+MOST_FACES_IN_VIEW = 48
+# In a level's pixels. A level is half the last, so most faces are answered for at two.
+SUBJECT_SIZES = (4.5, 17.0)
+FINEST_STEP = 1.4
+FAR_AWAY = 1e4
+
+
+class Views(NamedTuple):
+    photo: Tensor
+    origin: Tensor  # [n, 2], in the stored photo
+    axes: Tensor  # [n, 2, 2], from the view to the stored photo
+    step: Tensor  # stored pixels to one of the view's
+    pixel: Tensor  # a pixel of the imagined photo, in the view's
+    frame: Tensor  # [n, 4], the imagined photo's edges as a box
+    subject: Tensor  # [n, 4], the box of the face that it was aimed at, or of an imagined one
+    overturned: Tensor  # so far from upright that its faces are background
+
+
+class Faces(NamedTuple):
+    """The faces nearest the middle of each view. Spare places hold a box far away."""
+
+    boxes: Tensor  # [n, faces, 4], clipped to the frame
+    points: Tensor  # [n, faces, 5, 2]
+    point_weights: Tensor
+    ignored: Tensor
+
+
+def draw_views(store: Store, count: int, reach: float) -> Views:
+    """The subject's centre is within `reach` of the middle."""
+    dice = Dice(count, store.chances.device)
+    photo = torch.searchsorted(store.chances, dice.uniform(0, 1)).clamp(max=len(store.chances) - 1)
+    subjects = store.subject_counts[photo]
+    face = store.first_face[photo] + (dice.uniform(0, 1) * subjects).long()
+    box = store.boxes[face.clamp(max=len(store.boxes) - 1)]
+    aimed = (subjects > 0) & dice.chance(0.72)
+
+    size = store.pictures.layout[photo, 0, 1:].float()
+    wanted_size = dice.log_uniform(*SUBJECT_SIZES)
+    coarsest = (size.amin(1) / (1.2 * reach)).clamp(min=2 * FINEST_STEP)
+    any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** (dice.uniform(0, 1) ** 1.5)
+    step = torch.where(aimed, boxes.side(box) / wanted_size, any_step)
+    step = torch.maximum(step, dice.uniform(FINEST_STEP, 2.2))
+    subject_size = torch.where(aimed, boxes.side(box) / step, wanted_size)
+    target = torch.where(aimed[:, None], boxes.centre(box), size * dice.uniform(0.1, 0.9, 2))
+
+    # The first level is at half size. Some imagined photos are smaller than the stored ones.
+    shrunk = torch.where(dice.chance(0.25), dice.uniform(0, 2.5), 0)
+    pixel = 0.5 ** (step.log2() - shrunk).round().clamp(min=1)
+
+    overturned = dice.chance(0.025) & (subject_size / pixel >= 32)
+    axes = _turns(dice, overturned) * step[:, None, None]
+    place = dice.uniform(-reach, reach, 2)
+    subject = torch.cat([place, torch.stack([0.8 * subject_size, subject_size], 1)], 1)
+    origin = target - (axes * place[:, None]).sum(2)
+    frame = _frames(dice, subject, subject_size / pixel)
+    return Views(photo, origin, axes, step, pixel, frame, subject, overturned)
+
+
+def _turns(dice: Dice, overturned: Tensor) -> Tensor:
+    degrees = torch.where(dice.chance(0.2), dice.uniform(-48, 48), dice.normal(7))
+    degrees = torch.where(dice.chance(0.25), 0, degrees)
+    degrees = torch.where(overturned, dice.sign() * dice.uniform(85, 180), degrees)
+    cosine = (degrees * math.pi / 180).cos()
+    sine = (degrees * math.pi / 180).sin()
+    stretch = dice.normal(0.045).exp()
+    across = torch.stack([cosine, sine], 1) * (stretch * dice.sign())[:, None]
+    down = torch.stack([-sine, cosine], 1) / stretch[:, None]
+    return torch.stack([across, down], 2)
+
+
+def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor) -> Tensor:
+    """Mostly no frame; else a close-up, or one edge through the face."""
+    # From the face's centre to the left, top, right and bottom, in its own half sizes.
+    tightness = dice.uniform(0.6, 1.35, 1)
+    close_up = tightness * dice.normal(0.13, 4).exp()
+    is_close_up = dice.chance(0.09) & (size_in_photo >= 48)
+    reach = torch.where(is_close_up[:, None], close_up, 200)
+    cut_edge = dice.uniform(0, 4, 1).long() == torch.arange(4, device=dice.device)
+    is_cut = dice.chance(0.07) & (size_in_photo >= 24) & ~is_close_up
+    reach = torch.where(cut_edge & is_cut[:, None], dice.uniform(-0.15, 0.8, 1), reach)
+    low = boxes.centre(subject) - reach[:, :2] * boxes.extent(subject) / 2
+    high = boxes.centre(subject) + reach[:, 2:] * boxes.extent(subject) / 2
+    return torch.cat([(low + high) / 2, high - low], 1)
+
+
+def faces_in(store: Store, views: Views) -> Faces:
+    places = torch.arange(max(store.most_faces, MOST_FACES_IN_VIEW), device=views.photo.device)
+    exists = places < store.face_counts[views.photo, None]
+    index = (store.first_face[views.photo, None] + places).clamp(max=len(store.boxes) - 1)
+    offsets = boxes.centre(store.boxes[index]) - views.origin[:, None]
+    # In a dense crowd, large faces are kept before small ones.
+    distance = offsets.abs().amax(2) - 3 * boxes.side(store.boxes[index])
+    nearest = torch.where(exists, distance, math.inf).topk(MOST_FACES_IN_VIEW, largest=False).indices
+    index = index.gather(1, nearest)
+    exists = exists.gather(1, nearest)
+
+    inverse, mirrored = _inverted(views.axes)
+    stored = store.boxes[index]
+    centres = (inverse[:, None] * (boxes.centre(stored) - views.origin[:, None])[:, :, None]).sum(3)
+    # A face is nearer an ellipse than a rectangle, and its box turns as an ellipse's would.
+    extents = (inverse[:, None] * boxes.extent(stored)[:, :, None]).square().sum(3).sqrt()
+    whole = torch.cat([torch.where(exists[..., None], centres, FAR_AWAY), extents], 2)
+    clipped = boxes.intersection(whole, views.frame[:, None])
+    visible = boxes.area(clipped) / boxes.area(whole)
+    is_large = boxes.side(whole) >= 24 * views.pixel[:, None]
+    absent = (visible < 0.1) | (views.overturned[:, None] & is_large)
+    nowhere = torch.cat([torch.full_like(centres, FAR_AWAY), torch.ones_like(extents)], 2)
+
+    relative = store.points[index] - views.origin[:, None, None]
+    points = (inverse[:, None, None] * relative[:, :, :, None]).sum(4)
+    swapped = torch.stack([points[:, :, point] for point in (1, 0, 2, 4, 3)], 2)
+    return Faces(
+        boxes=torch.where(absent[..., None], nowhere, clipped),
+        points=torch.where(mirrored[:, None, None, None], swapped, points),
+        point_weights=store.point_weights[index],
+        ignored=store.ignored[index] | (visible < 0.3) | views.overturned[:, None],
+    )
+
+
+def _inverted(matrices: Tensor) -> tuple[Tensor, Tensor]:
+    """The inverses of 2x2 matrices, and whether each mirrors."""
+    a, b, c, d = matrices.flatten(1).unbind(1)
+    determinant = a * d - b * c
+    inverse = torch.stack([d, -b, -c, a], 1) / determinant[:, None]
+    return inverse.view(-1, 2, 2), determinant < 0
