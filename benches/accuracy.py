@@ -50,7 +50,8 @@ def read(path: Path) -> np.ndarray:
 
 
 def wider(work: Path) -> Findings:
-    theirs, ours = ap(WIDER, work, *authors(), "--prewhiten", "never"), ap(WIDER, work)
+    theirs = ap(WIDER, work, *authors(), "--prewhiten", "never")
+    ours = ap(WIDER, work)
     yield (
         "authors' weights",
         theirs,
@@ -75,13 +76,15 @@ def dim(work: Path) -> Findings:
 def grey(work: Path) -> Findings:
     for path in WIDER.iterdir():
         save_losslessly(work / "grey" / path.name, cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY))
-    theirs, ours = ap(work / "grey", work, *authors()), ap(work / "grey", work)
+    theirs = ap(work / "grey", work, *authors())
+    ours = ap(work / "grey", work)
     yield "authors', grey", theirs, True
     yield "built-in, grey", ours, within(ours, theirs, 0)
 
 
 def turned(work: Path) -> Findings:
-    rng, labels = np.random.default_rng(0), parse(data("wider-dev/labels.jsonl").read_text())
+    rng = np.random.default_rng(0)
+    labels = parse(data("wider-dev/labels.jsonl").read_text())
     for label in labels:
         image = read(WIDER / label["file"])
         for _ in range(rng.integers(4)):
@@ -157,9 +160,11 @@ def alignment(work: Path) -> Findings:
     rng = np.random.default_rng(0)
     labelled = changed_portraits(work / "tilted", tilt(lambda: rng.uniform(-20, 20)))
     options = ["--select", "center", "--align", "arcface", "--size", "112"]
-    found, best = [], []
+    found = []
+    best = []
     for record in parse(run("crop", work / "tilted", "-o", work / "crops", *options).stdout):
-        points, template = labelled[record["file"]], ARCFACE.reshape(5, 2)
+        points = labelled[record["file"]]
+        template = ARCFACE.reshape(5, 2)
         found.append(
             np.hypot(*(mapped(np.array(record["faces"][0]["matrix"]), points) - template).T)
         )
@@ -196,7 +201,8 @@ def anonymized(work: Path) -> Findings:
 
 def main() -> int:
     checks = [wider, portraits, grey, dim, turned, alignment, anonymized]
-    by_name, missed = {check.__name__: check for check in checks}, 0
+    by_name = {check.__name__: check for check in checks}
+    missed = 0
     for name in sys.argv[1:] or by_name:
         with tempfile.TemporaryDirectory() as work:
             for what, figures, met in by_name[name](Path(work)):

@@ -14,18 +14,28 @@ fn time<T>(work: &mut impl FnMut() -> T) -> Duration {
 
 /// Takes turns, and keeps each side's best.
 fn compare<A, B>(name: &str, mut ours: impl FnMut() -> A, mut theirs: impl FnMut() -> B) {
-    let turns = (0..150).map(|_| (time(&mut ours), time(&mut theirs)));
-    let (ours, theirs) =
-        turns.fold((Duration::MAX, Duration::MAX), |a, b| (a.0.min(b.0), a.1.min(b.1)));
-    println!("{name:18} {ours:>10.1?} {theirs:>10.1?} {:6.2}", ours.div_duration_f64(theirs));
+    let mut our_best = Duration::MAX;
+    let mut their_best = Duration::MAX;
+    for _ in 0..150 {
+        our_best = our_best.min(time(&mut ours));
+        their_best = their_best.min(time(&mut theirs));
+    }
+    println!(
+        "{name:18} {our_best:>10.1?} {their_best:>10.1?} {:6.2}",
+        our_best.div_duration_f64(their_best)
+    );
 }
 
 fn main() {
     let make = |step: usize| {
         Array2::from_shape_fn((1000, 1000), |(y, x)| ((y * 1000 + x) * step % 1009) as f32 + 1.0)
     };
-    let (x, y, mut z) = (make(7), make(13), make(3));
-    let (a, b, mut c) = (Array::from(x.clone()), Array::from(y.clone()), Array::from(z.clone()));
+    let x = make(7);
+    let y = make(13);
+    let mut z = make(3);
+    let a = Array::from(x.clone());
+    let b = Array::from(y.clone());
+    let mut c = Array::from(z.clone());
     println!("{:18} {:>10} {:>10} {:>6}", "", "ours", "ndarray", "ratio");
     compare("add", || &a + &b, || &x + &y);
     compare("divide", || &a / &b, || &x / &y);

@@ -31,7 +31,7 @@ fn main() -> mtcnn::Result<()> {
 
     let folder = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
     let photos = mtcnn::find_photos(folder.unwrap_or("assets".into())).photos;
-    let detector = Detector::builder().model(model).threads(1).build()?;
+    let detector = Detector::builder().model(model).threads(1).timed(true).build()?;
     let runs = photos.iter().cycle().take(photos.len().max(LEAST_DETECTIONS));
     let runs = runs.map(|path| Ok(internal::stage_timings(&detector.detect_path(path)?)));
     let runs = runs.collect::<mtcnn::Result<Vec<_>>>()?;

@@ -72,7 +72,8 @@ def measure(
 
 def large_photos(folder: Path, megapixels: int, *arguments: str) -> list[Path]:
     """Made by another process, so that this one stays small."""
-    script, folder = Path(__file__).with_name("large_photos.py"), folder / str(megapixels)
+    script = Path(__file__).with_name("large_photos.py")
+    folder = folder / str(megapixels)
     subprocess.run([sys.executable, script, folder, str(megapixels), *arguments], check=True)
     return sorted(folder.iterdir())
 

@@ -75,7 +75,8 @@ def main() -> None:
     pillow_heif.register_heif_opener()
     height = round((args.megapixels * 1e6 * 3 / 4) ** 0.5)
     crowd = np.asarray(Image.open(data("wider-dev/images") / CROWD).convert("RGB"))
-    rows, columns = np.arange(height) % len(crowd), np.arange(height * 4 // 3) % len(crowd[0])
+    rows = np.arange(height) % len(crowd)
+    columns = np.arange(height * 4 // 3) % len(crowd[0])
     pixels = crowd[rows][:, columns]
     if args.enlarged:
         pixels = cv2.resize(crowd, (len(columns), height), interpolation=cv2.INTER_CUBIC)

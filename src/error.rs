@@ -29,6 +29,8 @@ pub enum Error {
     InvalidModel(Cause),
     /// Writing would replace a file that must be kept.
     OutputExists(Cause),
+    /// The work was stopped by a [`Cancel`](crate::Cancel).
+    Cancelled(Cause),
     /// A fault in this library or in one that it uses.
     Internal(Cause),
 }
@@ -41,6 +43,25 @@ pub struct Cause {
     pub path: Option<PathBuf>,
     /// The reason, in words.
     pub message: String,
+    /// The setting that would get past it, for a program to name in its own terms.
+    pub remedy: Option<Remedy>,
+    io_kind: Option<io::ErrorKind>,
+}
+
+/// What the user could change to get past an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Allow more pixels.
+    RaisePixelLimit,
+    /// Look for larger faces, take coarser steps, or allow more pixels.
+    SearchLess,
+    /// Replace the output.
+    Overwrite,
+    /// Continue the output, or replace it.
+    ResumeOrOverwrite,
+    /// Write into a folder, or select one face.
+    SelectOne,
 }
 
 macro_rules! cause_of {
@@ -54,6 +75,7 @@ macro_rules! cause_of {
         | Error::InvalidInput(cause)
         | Error::InvalidModel(cause)
         | Error::OutputExists(cause)
+        | Error::Cancelled(cause)
         | Error::Internal(cause)) = $error;
         cause
     }};
@@ -72,6 +94,7 @@ impl Error {
             Self::InvalidInput(_) => "invalid_input",
             Self::InvalidModel(_) => "invalid_model",
             Self::OutputExists(_) => "output_exists",
+            Self::Cancelled(_) => "cancelled",
             Self::Internal(_) => "internal",
         }
     }
@@ -79,6 +102,15 @@ impl Error {
     /// The file and the reason.
     pub fn cause(&self) -> &Cause {
         cause_of!(self)
+    }
+
+    pub(crate) fn is_broken_pipe(&self) -> bool {
+        self.cause().io_kind == Some(io::ErrorKind::BrokenPipe)
+    }
+
+    pub(crate) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        cause_of!(&mut self).remedy = Some(remedy);
+        self
     }
 
     /// Names the file, unless one is named already.
@@ -91,7 +123,7 @@ impl Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         let kind = if error.kind() == io::ErrorKind::NotFound { Self::NotFound } else { Self::Io };
-        kind(Cause::new(error))
+        kind(Cause { io_kind: Some(error.kind()), ..Cause::new(error) })
     }
 }
 
@@ -103,7 +135,7 @@ impl From<crate::array::ArrayError> for Error {
 
 impl Cause {
     pub(crate) fn new(message: impl ToString) -> Self {
-        Self { path: None, message: message.to_string() }
+        Self { path: None, message: message.to_string(), remedy: None, io_kind: None }
     }
 }
 

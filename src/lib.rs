@@ -9,17 +9,26 @@
 //! ```
 //!
 //! [`Detector`] takes files, encoded bytes, images, arrays and raw pixels, and [`DetectorBuilder`]
-//! has its options. [`render`] crops, draws and anonymizes what it finds.
+//! has its options. [`render`] crops, draws and anonymizes what it finds, [`report`] writes it as
+//! text, and a [`batch::Job`] does any of that to many photos.
+
+// The command is written as any other user of this crate.
+#[cfg(feature = "embedded-cli")]
+extern crate self as mtcnn;
 
 #[macro_use]
 mod error;
+#[macro_use]
+mod names;
 
 pub mod array;
 mod backend;
-mod batch;
+pub mod batch;
+mod cancel;
 mod cascade;
-#[cfg(feature = "cli")]
+#[cfg(feature = "embedded-cli")]
 mod cli;
+mod decode;
 mod detector;
 mod files;
 mod geometry;
@@ -29,16 +38,19 @@ pub mod internal;
 mod model;
 mod network;
 pub mod numeric;
+mod photo;
 #[cfg(test)]
 mod random;
 pub mod render;
-mod report;
+pub mod report;
 mod simd;
 
 pub use batch::{Listing, find_photos};
-pub use cascade::{Overlap, suppress};
+pub use cancel::Cancel;
+pub use cascade::{Overlap, Timings, suppress};
 pub use detector::{Backend, Detection, Detector, DetectorBuilder, Face, FaceSize, Select};
-pub use error::{Cause, Error, Result};
+pub use error::{Cause, Error, Remedy, Result};
 pub use geometry::{BoundingBox, Keypoints, Point};
-pub use imaging::{Photo, PixelOrder, Pixels, Prewhiten, prewhiten};
+pub use imaging::{Prewhiten, prewhiten};
 pub use model::Model;
+pub use photo::{Photo, PixelOrder, Pixels};

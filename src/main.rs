@@ -1,5 +1,7 @@
-//! The `mtcnn` command.
+//! The `mtcnn` binary. The command is compiled here, so it can use only the library's public API.
+
+mod cli;
 
 fn main() -> std::process::ExitCode {
-    mtcnn::internal::run_command(std::env::args_os()).into()
+    cli::run(wild::args_os()).into()
 }

@@ -1,15 +1,28 @@
-"""Rebuilds tests/data and tests/grids from the astronaut, with pillow-heif and ImageMagick."""
+"""Rebuilds the tests' images from the astronaut.
 
+It needs pillow-heif, tifffile and imagecodecs, and ImageMagick and ffmpeg.
+"""
+
+import struct
 import subprocess
 from pathlib import Path
 
+import imagecodecs
+import numpy as np
 import pillow_heif
-from PIL import Image
+import tifffile
+from PIL import Image, PngImagePlugin
 
 DATA = Path(__file__).with_name("data")
 ORIENTATION = 0x0112
 # What a camera stores so that each orientation, from 2, shows the upright picture.
 STORED = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_90 TRANSVERSE ROTATE_270"
+XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/"{}</rdf:Description>'
+    "</rdf:RDF></x:xmpmeta>"
+)
 
 
 def exif(orientation: int) -> bytes:
@@ -22,6 +35,113 @@ def convert(name: str, options: str) -> None:
     subprocess.run(
         ["convert", DATA / "clean.png", "-strip", *options.split(), name], cwd=DATA, check=True
     )
+
+
+def orientations_elsewhere(clean: Image.Image) -> None:
+    """Orientation 6, in each of the other places where programs put it."""
+    stored = clean.transpose(Image.Transpose.ROTATE_90)
+    as_long = b"Exif\0\0MM\0*" + struct.pack(">IHHHIII", 8, 1, ORIENTATION, 4, 1, 6, 0)
+    stored.save(DATA / "turned_long.jpg", exif=as_long, quality=92)
+    second = b"\xff\xe1" + struct.pack(">H", len(exif(1)) + 2) + exif(1)
+    file = (DATA / "turned_6.jpg").read_bytes()
+    tables = file.index(b"\xff\xdb")
+    (DATA / "turned_twice.jpg").write_bytes(file[:tables] + second + file[tables:])
+
+    stored.save(
+        DATA / "turned_xmp.jpg", xmp=XMP.format(' tiff:Orientation="6">').encode(), quality=92
+    )
+    element = XMP.format("><tiff:Orientation>6</tiff:Orientation>")
+    stored.save(DATA / "turned_xmp.webp", xmp=element.encode(), quality=92)
+    stored.save(DATA / "turned_xmp.tif", tiffinfo={700: element.encode()})
+    for name, keyword, text in [
+        ("xmp", "XML:com.adobe.xmp", PngImagePlugin.iTXt(element, "", "")),
+        ("text", "Raw profile type exif", f"\nexif\n{len(exif(6)):8}\n{exif(6).hex()}\n"),
+    ]:
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add_text(keyword, text, zip=True)
+        stored.save(DATA / f"turned_{name}.png", pnginfo=chunks)
+
+
+def odd_tiffs(clean: Image.Image) -> None:
+    rgb = np.asarray(clean)
+    grey = np.asarray(clean.convert("L"))
+    planes = {"photometric": "rgb", "planarconfig": "separate", "compression": "zlib"}
+    tifffile.imwrite(DATA / "planar_tiles.tif", rgb.transpose(2, 0, 1), tile=(48, 32), **planes)
+    deep = rgb.transpose(2, 0, 1).astype(np.uint16) * 257
+    tifffile.imwrite(DATA / "planar_deep.tif", deep, rowsperstrip=7, **planes)
+    for name, values in [("float", grey / np.float32(255)), ("double", grey / 255)]:
+        tifffile.imwrite(DATA / f"grey_{name}.tif", values, compression="zlib")
+    tifffile.imwrite(DATA / "grey_counts.tif", grey.astype(np.float32), compression="zlib")
+    for name, pixels, photometric in [("grey", grey, "minisblack"), ("rgb", rgb, "rgb")]:
+        tifffile.imwrite(
+            DATA / f"extra_{name}.tif",
+            np.dstack([pixels, np.zeros_like(grey)]),
+            photometric=photometric,
+            extrasamples=["unspecified"],
+            compression="zlib",
+            predictor=True,
+        )
+    halved = np.dstack([rgb // 2, np.full_like(grey, 128)])
+    tifffile.imwrite(
+        DATA / "premultiplied.tif", halved, extrasamples=["assocalpha"], compression="zlib"
+    )
+    for sampling in ("420", "422"):
+        output = DATA / f"ycbcr_{sampling}.tif"
+        ffmpeg = ["ffmpeg", "-v", "error", "-y", "-i", DATA / "clean.png"]
+        subprocess.run([*ffmpeg, "-pix_fmt", f"yuv{sampling}p", output], check=True)
+
+
+def newer_formats(clean: Image.Image) -> None:
+    rgb = np.asarray(clean)
+    clean.save(DATA / "plain.avif", quality=90)
+    clean.save(DATA / "limited_444.avif", quality=90, subsampling="4:4:4", range="limited")
+    clean.convert("L").save(DATA / "grey.avif", quality=90, subsampling="4:0:0")
+    translucent = clean.copy()
+    translucent.putalpha(200)
+    translucent.save(DATA / "alpha.avif", quality=90)
+    for orientation, turn in enumerate(STORED.split(), 2):
+        stored = clean.transpose(Image.Transpose[turn])
+        stored.save(DATA / f"turned_{orientation}.avif", exif=exif(orientation), quality=90)
+    deep = imagecodecs.avif_encode(rgb.astype(np.uint16) * 4, 90, bitspersample=10)
+    (DATA / "deep.avif").write_bytes(deep)
+    (DATA / "lossy.jxl").write_bytes(imagecodecs.jpegxl_encode(rgb, distance=1))
+    (DATA / "alpha.jxl").write_bytes(
+        imagecodecs.jpegxl_encode(np.asarray(translucent), lossless=True)
+    )
+
+    named = {
+        "save_nclx_profile": True,
+        "matrix_coefficients": 6,
+        "full_range_flag": 1,
+        "quality": 90,
+    }
+    clean.save(DATA / "display_p3.heic", color_primaries=12, transfer_characteristics=13, **named)
+    signal = (perceptually_quantized(rgb / 255) * 65535).astype(np.uint16)
+    hdr = pillow_heif.from_bytes("RGB;16", clean.size, signal.tobytes())
+    hdr.save(DATA / "hdr_pq.heic", color_primaries=9, transfer_characteristics=16, **named)
+
+
+def perceptually_quantized(srgb: np.ndarray) -> np.ndarray:
+    """In BT.2020's primaries, with white at 203 candelas a square metre."""
+    light = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    wider = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    power = (light @ np.transpose(wider) * 203 / 10000) ** 0.1593017578125
+    return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+
+
+def sequences(clean: Image.Image) -> None:
+    """A blank frame, then the face twice."""
+    folder = DATA.with_name("sequences")
+    folder.mkdir(exist_ok=True)
+    blank = Image.new("RGB", clean.size, "teal")
+    later = [clean, clean.transpose(Image.Transpose.FLIP_LEFT_RIGHT)]
+    for extension in ("gif", "png", "webp"):
+        timing = {"duration": [100, 250, 40], "loop": 3}
+        blank.save(
+            folder / f"three.{extension}", save_all=True, append_images=later, quality=92, **timing
+        )
+    pages = [clean.quantize(), clean.resize((60, 80)).convert("L")]
+    blank.save(folder / "three.tif", save_all=True, append_images=pages, compression="tiff_lzw")
 
 
 def main() -> None:
@@ -72,6 +192,10 @@ def main() -> None:
             larger = stored.resize((2 * stored.width, 2 * stored.height))
             path = DATA.with_name("grids") / f"turned_{orientation}.heic"
             larger.save(path, exif=exif(orientation), quality=30, tile_size=64)
+    orientations_elsewhere(clean)
+    odd_tiffs(clean)
+    newer_formats(clean)
+    sequences(clean)
 
 
 if __name__ == "__main__":

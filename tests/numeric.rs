@@ -36,7 +36,9 @@ proptest! {
 
     #[test]
     fn gradients_match_finite_differences(a in prop::array::uniform9(-3.0..3.0), b in prop::array::uniform9(-3.0..3.0)) {
-        let (x, y, mask) = (rows(&a), rows(&b), Array::from(vec![1.0, 0.0, 0.5]));
+        let x = rows(&a);
+        let y = rows(&b);
+        let mask = Array::from(vec![1.0, 0.0, 0.5]);
         let expected = finite_differences(&a, |x| l2_distance(&x.view(), &y.view()).unwrap());
         assert_close(&l2_distance_gradient(&x.view(), &y.view(), EPSILON).unwrap(), &expected, 1e-5);
         // The large epsilon puts some rows under the floor.
@@ -48,7 +50,8 @@ proptest! {
 
     #[test]
     fn statistics_over_batches_equal_those_of_the_whole(values in prop::array::uniform30(-9.0..9.0), split in 0..=10_usize) {
-        let (mut range, mut moments) = (MinMaxStats::new(), MeanStdStats::new());
+        let mut range = MinMaxStats::new();
+        let mut moments = MeanStdStats::new();
         for batch in [rows(&values[..3 * split]), rows(&values[3 * split..])] {
             range.add(&batch.view(), None).unwrap();
             moments.add(&batch.view(), None).unwrap();
@@ -64,8 +67,10 @@ proptest! {
 
 #[test]
 fn known_values_and_safety_at_zero() {
-    let (a, b) = (rows(&[3.0, 4.0, 0.0, 0.0, 0.0, 0.0]), rows(&[3.0, 0.0, 0.0, 0.0, 0.0, 0.0]));
-    let (a, b) = (a.view(), b.view());
+    let a = rows(&[3.0, 4.0, 0.0, 0.0, 0.0, 0.0]);
+    let b = rows(&[3.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+    let a = a.view();
+    let b = b.view();
     assert_close(&l2_normalize(&a, EPSILON).unwrap(), &[0.6, 0.8, 0.0, 0.0, 0.0, 0.0], 1e-12);
     assert_close(&l2_distance(&a, &b).unwrap(), &[4.0, 0.0], 0.0);
     assert_close(&l2_distance_gradient(&a, &a, EPSILON).unwrap(), &[0.0; 6], 0.0);
@@ -79,9 +84,10 @@ fn known_values_and_safety_at_zero() {
 
 #[test]
 fn masked_rows_are_left_out_and_spreads_are_floored() {
-    let (batch, mask) =
-        (rows(&[1.0, 5.0, 0.0, 99.0, 99.0, 99.0, 3.0, 5.0, 4.0]), Array::from(vec![1.0, 0.0, 1.0]));
-    let (mut range, mut moments) = (MinMaxStats::new(), MeanStdStats::new());
+    let batch = rows(&[1.0, 5.0, 0.0, 99.0, 99.0, 99.0, 3.0, 5.0, 4.0]);
+    let mask = Array::from(vec![1.0, 0.0, 1.0]);
+    let mut range = MinMaxStats::new();
+    let mut moments = MeanStdStats::new();
     range.add(&batch.view(), Some(&(&mask * 0.0).view())).unwrap();
     assert!(range.min().is_none() && moments.mean().is_none());
     range.add(&batch.view(), Some(&mask.view())).unwrap();
@@ -94,7 +100,9 @@ fn masked_rows_are_left_out_and_spreads_are_floored() {
 #[test]
 fn amsgrad_matches_two_steps_by_hand() {
     let mut optimiser = AmsGrad::new(&[1], 0.1).unwrap();
-    (optimiser.beta1, optimiser.beta2, optimiser.epsilon) = (0.5, 0.75, 0.0);
+    optimiser.beta1 = 0.5;
+    optimiser.beta2 = 0.75;
+    optimiser.epsilon = 0.0;
     // m = 1, v = v_hat = 1, and the correction is sqrt(0.25) / 0.5.
     assert_close(&optimiser.step(&Array::from(vec![2.0]).view()).unwrap(), &[0.1], 1e-12);
     // m = 0.5 and v falls to 0.75, but v_hat stays 1. The correction is sqrt(0.4375) / 0.75.
@@ -103,7 +111,8 @@ fn amsgrad_matches_two_steps_by_hand() {
 
 #[test]
 fn amsgrad_minimises_a_quadratic() {
-    let (target, mut x) = (Array::from(vec![3.0, -1.0, 0.5]), Array::zeros(&[3]).unwrap());
+    let target = Array::from(vec![3.0, -1.0, 0.5]);
+    let mut x = Array::zeros(&[3]).unwrap();
     let mut optimiser = AmsGrad::new(&[3], 0.1).unwrap();
     for _ in 0..500 {
         let update = optimiser.step(&((&x - &target) * 2.0).view()).unwrap();

@@ -12,7 +12,7 @@ from . import _native
 from ._images import Image, Pixels, Unencoded, batch_of, find_faces, load
 from ._options import Options, Weights, native_detector
 
-KEYPOINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
+KEYPOINTS = tuple(_native.KEYPOINTS)
 
 Face = dict[str, Any]
 BoxFormat = Literal["xywh", "xyxy"]
@@ -22,11 +22,13 @@ class MTCNN:
     """Finds faces. It can be shared by threads, pickled, and used after `fork`.
 
     The options, given here or to any one call: `min_face_size`, `max_face_size` (pixels, or a
-    share such as "5%"), `scale_factor`, `threshold_pnet`, `threshold_rnet`, `threshold_onet`,
-    `min_confidence`, `prewhiten`, `select`, `any_rotation`, `max_pixels` and `threads`.
+    share such as "5%"), `threshold`, `scale_factor`, `threshold_pnet`, `threshold_rnet`,
+    `threshold_onet`, `min_confidence`, `prewhiten`, `select`, `any_rotation`, `max_pixels` and
+    `threads`.
 
-    `model` is a folder of weights. `thresholds`, `factor`, `select_largest`, `keep_all` and
-    `device` are facenet-pytorch's names; `keep_all` has no effect on `detect`, there or here.
+    `model` is a built-in model's name, or a folder of weights. `thresholds`, `factor`,
+    `select_largest`, `keep_all` and `device` are facenet-pytorch's names; `keep_all` has no effect
+    on `detect`, there or here.
     """
 
     def __init__(
@@ -57,8 +59,10 @@ class MTCNN:
         self._select_largest = select_largest
         self._detector({})
 
-    def _detector(self, changes: dict[str, Any], *, eager: bool = False) -> _native.Detector:
-        return native_detector(self._weights, self._options.updated(changes), eager)
+    def _detector(
+        self, changes: dict[str, Any], *, for_anonymizing: bool = False
+    ) -> _native.Detector:
+        return native_detector(self._weights, self._options.updated(changes), for_anonymizing)
 
     @overload
     def detect_faces(
@@ -82,7 +86,8 @@ class MTCNN:
         `keypoints`, in whole pixels. A list of images gives a list of lists."""
         if box_format not in ("xywh", "xyxy"):
             raise ValueError(f'box_format must be "xywh" or "xyxy", not {box_format!r}')
-        detector, batch = self._detector(options), batch_of(image)
+        detector = self._detector(options)
+        batch = batch_of(image)
         results = [
             [_as_dictionary(face, box_format) for face in find_faces(detector, each, bgr)]
             for each in ([image] if batch is None else batch)
@@ -99,7 +104,8 @@ class MTCNN:
     ) -> tuple[Any, ...]:
         """Answers as facenet-pytorch does: boxes (n, 4) as corners, probabilities (n,) and, with
         `landmarks`, points (n, 5, 2). With no face they are `None`, `[None]` and `None`."""
-        detector, batch = self._detector(options), batch_of(img)
+        detector = self._detector(options)
+        batch = batch_of(img)
         images: list[Any] = [img] if batch is None else batch
         results = [self._as_arrays(find_faces(detector, each, bgr)) for each in images]
         parts = range(3 if landmarks else 2)
@@ -142,7 +148,9 @@ class MTCNN:
         **options: Any,
     ) -> Pixels:
         """A copy with the faces hidden, as by `mtcnn anonymize`. A detector misses some faces."""
-        pixels, marks = _pixels_and_marks(self._detector(options, eager=True), image, faces, bgr)
+        pixels, marks = _pixels_and_marks(
+            self._detector(options, for_anonymizing=True), image, faces, bgr
+        )
         return _shaped_like(image, _native.anonymize(pixels, marks, method, shape, grow))
 
     def _as_arrays(self, faces: list[_native._Face]) -> tuple[Any, Any, Any]:

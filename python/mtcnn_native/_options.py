@@ -8,8 +8,6 @@ from . import _native
 
 Weights = tuple[bytes, ...] | None
 
-_EAGER_MIN_FACE = 15
-_DEFAULT_MIN_FACE = 20
 _MOST_THREADS = 1024
 
 
@@ -19,15 +17,16 @@ class Options:
 
     min_face_size: float | str | None = None
     max_face_size: float | str | None = None
-    scale_factor: float = 0.709
+    scale_factor: float | None = None
+    threshold: float | None = None
     threshold_pnet: float | None = None
     threshold_rnet: float | None = None
     threshold_onet: float | None = None
-    min_confidence: float = 0
-    prewhiten: str = "auto"
-    select: str = "all"
+    min_confidence: float | None = None
+    prewhiten: str | None = None
+    select: str | None = None
     any_rotation: bool = False
-    max_pixels: int = 1 << 28
+    max_pixels: int | None = None
     threads: int | None = None
 
     def updated(self, changes: dict[str, Any]) -> "Options":
@@ -42,20 +41,16 @@ class Options:
 
 
 @lru_cache(maxsize=16)
-def native_detector(weights: Weights, options: Options, eager: bool = False) -> _native.Detector:
-    """`eager` makes the defaults lean towards finding more faces."""
+def native_detector(weights: Weights, options: Options, for_anonymizing: bool) -> _native.Detector:
     if options.threads is not None and not 1 <= options.threads <= _MOST_THREADS:
         raise ValueError(f"threads must be from 1 to {_MOST_THREADS}, not {options.threads}")
-    model = _native.Model(weights)
-    given = (options.threshold_pnet, options.threshold_rnet, options.threshold_onet)
-    defaults = model.thresholds(eager)
-    thresholds = [d if g is None else g for g, d in zip(given, defaults, strict=True)]
-    smallest, largest = options.min_face_size, options.max_face_size
-    if smallest is None:
-        smallest = _EAGER_MIN_FACE if eager else _DEFAULT_MIN_FACE
     sized = replace(
         options,
-        min_face_size=str(smallest),
-        max_face_size=None if largest is None else str(largest),
+        min_face_size=_as_text(options.min_face_size),
+        max_face_size=_as_text(options.max_face_size),
     )
-    return _native.Detector(model, thresholds, sized)
+    return _native.Detector(_native.Model(weights), sized, for_anonymizing)
+
+
+def _as_text(size: float | str | None) -> str | None:
+    return None if size is None else str(size)

@@ -140,7 +140,9 @@ class _Worker:
         self, detector: MTCNN, store: fs.FileSystem | None, scheme: str, as_text: bool
     ) -> None:
         self.detector = detector._detector({})
-        self.store, self.scheme, self.as_text = store, scheme, as_text
+        self.store = store
+        self.scheme = scheme
+        self.as_text = as_text
 
     def __call__(self, names: pa.Table) -> pa.Table:
         records = (self._record(os.fsdecode(path)) for path in names["path"].to_pylist())

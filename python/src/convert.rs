@@ -1,12 +1,18 @@
 //! Between Python's values and the library's.
 
-use mtcnn::{Error, Photo, PixelOrder};
+use std::str::FromStr;
+
+use mtcnn::{Error, Photo, PixelOrder, Remedy};
 use numpy::{PyArray1, PyArray3, PyArrayMethods};
 use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pub fn raised(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = match error.cause().remedy {
+        Some(Remedy::RaisePixelLimit) => format!("{error}: raise max_pixels"),
+        Some(Remedy::SearchLess) => format!("{error}: raise min_face_size or max_pixels"),
+        _ => error.to_string(),
+    };
     match error {
         Error::NotFound(_) => PyFileNotFoundError::new_err(message),
         Error::Io(_) => PyOSError::new_err(message),
@@ -15,11 +21,9 @@ pub fn raised(error: Error) -> PyErr {
     }
 }
 
-pub fn chosen<T: Copy>(argument: &str, given: &str, named: &[(&str, T)]) -> PyResult<T> {
-    named.iter().find(|(name, _)| *name == given).map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<_> = named.iter().map(|(name, _)| name).collect();
-        PyValueError::new_err(format!("{argument} must be one of {names:?}, not {given:?}"))
-    })
+/// One of an option's names.
+pub fn chosen<T: FromStr<Err = Error>>(argument: &str, given: &str) -> PyResult<T> {
+    given.parse().map_err(|error| PyValueError::new_err(format!("{argument} {error}")))
 }
 
 pub fn pixel_order(channels: usize, bgr: bool) -> PixelOrder {

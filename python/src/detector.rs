@@ -1,7 +1,9 @@
+//! The model and the detector, as Python sees them.
+
 use std::path::PathBuf;
 
-use mtcnn::render::AnonymizeOptions;
-use mtcnn::{Detection, FaceSize, Prewhiten, Result, Select, internal};
+use mtcnn::report::Record;
+use mtcnn::{Detection, DetectorBuilder, Result};
 use numpy::{PyArray3, PyReadonlyArray3};
 use pyo3::prelude::*;
 
@@ -24,23 +26,61 @@ impl Model {
     fn read(folder: PathBuf) -> PyResult<[Vec<u8>; 3]> {
         Ok(mtcnn::Model::load(folder).map_err(raised)?.to_onnx())
     }
-
-    fn thresholds(&self, eager: bool) -> [f32; 3] {
-        if eager { AnonymizeOptions::thresholds_for(&self.0) } else { self.0.thresholds() }
-    }
 }
 
+/// `None` leaves the library's default.
 #[derive(FromPyObject)]
 struct Options {
-    min_face_size: String,
+    min_face_size: Option<String>,
     max_face_size: Option<String>,
-    min_confidence: f32,
-    scale_factor: f64,
-    prewhiten: String,
-    select: String,
+    threshold: Option<f32>,
+    threshold_pnet: Option<f32>,
+    threshold_rnet: Option<f32>,
+    threshold_onet: Option<f32>,
+    min_confidence: Option<f32>,
+    scale_factor: Option<f64>,
+    prewhiten: Option<String>,
+    select: Option<String>,
     any_rotation: bool,
-    max_pixels: u64,
+    max_pixels: Option<u64>,
     threads: Option<usize>,
+}
+
+impl Options {
+    fn apply_to(&self, mut builder: DetectorBuilder) -> PyResult<DetectorBuilder> {
+        let size = |text: &str| text.parse::<mtcnn::FaceSize>().map_err(raised);
+        if let Some(text) = &self.min_face_size {
+            builder = builder.min_face(size(text)?);
+        }
+        if let Some(text) = &self.max_face_size {
+            builder = builder.max_face(size(text)?);
+        }
+        if let Some(confidence) = self.threshold {
+            builder = builder.threshold(confidence);
+        }
+        if let Some(confidence) = self.min_confidence {
+            builder = builder.min_confidence(confidence);
+        }
+        if let Some(factor) = self.scale_factor {
+            builder = builder.scale_factor(factor);
+        }
+        if let Some(name) = &self.prewhiten {
+            builder = builder.prewhiten(chosen("prewhiten", name)?);
+        }
+        if let Some(name) = &self.select {
+            builder = builder.select(chosen("select", name)?);
+        }
+        if let Some(pixels) = self.max_pixels {
+            builder = builder.max_pixels(pixels);
+        }
+        let given = [self.threshold_pnet, self.threshold_rnet, self.threshold_onet];
+        if given.iter().any(Option::is_some) {
+            let defaults = builder.clone().build().map_err(raised)?.thresholds();
+            builder = builder
+                .thresholds(std::array::from_fn(|stage| given[stage].unwrap_or(defaults[stage])));
+        }
+        Ok(builder.any_rotation(self.any_rotation))
+    }
 }
 
 /// Corners, confidence, keypoints and rotation.
@@ -82,33 +122,11 @@ impl Detector {
 #[pymethods]
 impl Detector {
     #[new]
-    fn new(model: &Model, thresholds: [f32; 3], options: Options) -> PyResult<Self> {
-        let size = |text: &str| text.parse::<FaceSize>().map_err(raised);
-        let modes =
-            [("auto", Prewhiten::Auto), ("always", Prewhiten::Always), ("never", Prewhiten::Never)];
-        let selections = [
-            ("all", Select::All),
-            ("largest", Select::Largest),
-            ("confident", Select::Confident),
-            ("center", Select::Center),
-        ];
-        let mut builder = mtcnn::Detector::builder()
-            .model(model.0.clone())
-            .thresholds(thresholds)
-            .min_face(size(&options.min_face_size)?)
-            .min_confidence(options.min_confidence)
-            .scale_factor(options.scale_factor)
-            .prewhiten(chosen("prewhiten", &options.prewhiten, &modes)?)
-            .select(chosen("select", &options.select, &selections)?)
-            .any_rotation(options.any_rotation)
-            .max_pixels(options.max_pixels);
-        if let Some(largest) = &options.max_face_size {
-            builder = builder.max_face(size(largest)?);
-        }
-        Ok(Self {
-            detector: builder.build().map_err(raised)?,
-            threads: options.threads.unwrap_or(0),
-        })
+    fn new(model: &Model, options: Options, for_anonymizing: bool) -> PyResult<Self> {
+        let builder =
+            mtcnn::Detector::builder().model(model.0.clone()).for_anonymizing(for_anonymizing);
+        let detector = options.apply_to(builder)?.build().map_err(raised)?;
+        Ok(Self { detector, threads: options.threads.unwrap_or(0) })
     }
 
     fn detect_path(&self, py: Python, path: PathBuf) -> PyResult<Found> {
@@ -136,6 +154,10 @@ impl Detector {
 
     /// The command's JSON record for a local file, or for contents that were read elsewhere.
     fn record(&self, py: Python, name: PathBuf, contents: Option<&[u8]>) -> PyResult<String> {
-        self.run(py, |detector| internal::record(detector, &name, contents))
+        let outcome = self.run(py, |detector| match contents {
+            Some(bytes) => detector.detect_bytes(bytes),
+            None => detector.detect_path(&name),
+        })?;
+        Ok(Record::new(name, outcome).to_string())
     }
 }

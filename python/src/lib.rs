@@ -25,12 +25,13 @@ fn find_photos(py: Python, path: PathBuf) -> Vec<OsString> {
 
 #[pyfunction]
 fn is_skipped(name: PathBuf, contents: Option<&[u8]>) -> bool {
-    mtcnn::internal::is_skipped(&name, contents)
+    !mtcnn::batch::is_listed(name, contents)
 }
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("KEYPOINTS", mtcnn::report::NamedPoints::NAMES)?;
     module.add_class::<detector::Model>()?;
     module.add_class::<detector::Detector>()?;
     module.add_function(wrap_pyfunction!(render::crop, module)?)?;

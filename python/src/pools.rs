@@ -15,8 +15,8 @@ static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
 
 /// Zero threads means all cores. Holding the interpreter keeps a fork from copying a held lock.
 pub fn pool(_held: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
-    let (key, mut pools) =
-        ((std::process::id(), threads), POOLS.lock().unwrap_or_else(PoisonError::into_inner));
+    let key = (std::process::id(), threads);
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, pool)) = pools.iter().find(|(other, _)| *other == key) {
         return Ok(pool.clone());
     }

@@ -1,7 +1,7 @@
 //! Cropping and anonymizing. Neither cares about the order of the colours.
 
-use mtcnn::render::{self, Align, AnonymizeOptions, CropOptions, Mark, Mask, Method};
-use mtcnn::{BoundingBox, Point, internal};
+use mtcnn::render::{self, AnonymizeOptions, CropOptions, Mark};
+use mtcnn::{BoundingBox, Photo, Point};
 use numpy::{PyArray3, PyReadonlyArray3};
 use pyo3::prelude::*;
 
@@ -25,16 +25,15 @@ pub fn crop<'py>(
     align: &str,
     stretch: bool,
 ) -> PyResult<Vec<Bound<'py, PyArray3<u8>>>> {
-    let (py, view, mut options) = (image.py(), image.as_array(), CropOptions::default());
-    (options.size, options.margin, options.stretch) =
-        (size, margin.parse().map_err(raised)?, stretch);
-    options.align = chosen(
-        "align",
-        align,
-        &[("none", Align::None), ("eyes", Align::Eyes), ("arcface", Align::ArcFace)],
-    )?;
+    let py = image.py();
+    let view = image.as_array();
+    let mut options = CropOptions::default();
+    options.size = size;
+    options.margin = margin.parse().map_err(raised)?;
+    options.stretch = stretch;
+    options.align = chosen("align", align)?;
     let crops = py.detach(|| {
-        let photo = internal::photo_from_array(view, pixel_order(view.dim().2, false))?;
+        let photo = Photo::from_array(view, pixel_order(view.dim().2, false))?;
         faces
             .iter()
             .map(|face| render::crop(&photo, mark(face), &options))
@@ -51,16 +50,14 @@ pub fn anonymize<'py>(
     shape: &str,
     grow: f32,
 ) -> PyResult<Bound<'py, PyArray3<u8>>> {
-    let (py, view, mut options) = (image.py(), image.as_array(), AnonymizeOptions::default());
-    options.method = chosen(
-        "method",
-        method,
-        &[("blur", Method::Blur), ("pixelate", Method::Pixelate), ("solid", Method::Solid)],
-    )?;
-    (options.mask, options.grow) =
-        (chosen("shape", shape, &[("ellipse", Mask::Ellipse), ("box", Mask::Box)])?, grow);
+    let py = image.py();
+    let view = image.as_array();
+    let mut options = AnonymizeOptions::default();
+    options.method = chosen("method", method)?;
+    options.mask = chosen("shape", shape)?;
+    options.grow = grow;
     let hidden = py.detach(|| {
-        let mut photo = internal::photo_from_array(view, pixel_order(view.dim().2, false))?;
+        let mut photo = Photo::from_array(view, pixel_order(view.dim().2, false))?;
         render::anonymize(&mut photo, faces.iter().map(mark), &options).map(|()| photo)
     });
     array_of(py, hidden.map_err(raised)?)

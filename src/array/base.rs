@@ -168,7 +168,8 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
     }
 
     pub(super) fn collect<U>(&self, mut f: impl FnMut(T) -> U) -> Vec<U> {
-        let (data, mut out) = (&*self.data, Vec::with_capacity(self.len()));
+        let data = &*self.data;
+        let mut out = Vec::with_capacity(self.len());
         walk([&self.layout], |[run]| match run.stride {
             1 => out.extend(data[run.range()].iter().map(|&value| f(value))),
             _ => out.extend(run.offsets().map(|at| f(data[at]))),

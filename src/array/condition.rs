@@ -1,3 +1,5 @@
+//! Tests of single elements, for masks and searches.
+
 use super::Element;
 
 /// A test of one element, made in `f64`. NaN passes only `IsNan`, `NotEqual` and `AbsNotEqual`.

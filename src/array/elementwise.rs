@@ -78,11 +78,14 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
         let left = self.broadcast(&shape)?.transpose_if(by_columns);
         let right = other.broadcast(&shape)?.transpose_if(by_columns);
         let layout = Layout::packed(left.shape());
-        let (a, b, mut data) = (left.data, right.data, buffer_for(&layout)?);
+        let a = left.data;
+        let b = right.data;
+        let mut data = buffer_for(&layout)?;
         walk([&left.layout, &right.layout], |[i, j]| match (i.stride, j.stride) {
             (1, 1) => data.extend(a[i.range()].iter().zip(&b[j.range()]).map(|(&a, &b)| f(a, b))),
             (1, 0) => {
-                let (b, f) = (b[j.start], &f);
+                let b = b[j.start];
+                let f = &f;
                 data.extend(a[i.range()].iter().map(move |&a| f(a, b)));
             }
             _ => data.extend(i.offsets().zip(j.offsets()).map(|(i, j)| f(a[i], b[j]))),
@@ -112,7 +115,8 @@ impl<T: Copy, S: DerefMut<Target = [T]>> ArrayBase<S> {
         other: impl Operand<R>,
         f: impl Fn(T, R) -> T,
     ) -> Result<()> {
-        let (other, by_columns) = (other.as_view(), self.layout.prefers_columns());
+        let other = other.as_view();
+        let by_columns = self.layout.prefers_columns();
         let right: ArrayView<R> = other.broadcast(self.shape())?.transpose_if(by_columns);
         let ArrayBase { data: a, layout } = self.view_mut().transpose_if(by_columns);
         let b = right.data;

@@ -1,3 +1,5 @@
+//! What can go wrong with an array.
+
 /// Why an array operation was refused.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

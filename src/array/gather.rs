@@ -65,7 +65,8 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
         indices: impl Operand<i64>,
         mode: OutOfRange,
     ) -> Result<Array<T>> {
-        let (axis, mut indices) = (self.layout.axis(axis)?, indices.as_view());
+        let axis = self.layout.axis(axis)?;
+        let mut indices = indices.as_view();
         if indices.ndim() + 1 == self.ndim() {
             indices = indices.expand(axis as isize)?;
         }
@@ -83,7 +84,8 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
         mode: OutOfRange,
     ) -> Result<Array<T>> {
         let layout = Layout::new(spread.shape(), Order::RowMajor)?;
-        let (mut data, mut outcome) = (buffer_for(&layout)?, Ok(()));
+        let mut data = buffer_for(&layout)?;
+        let mut outcome = Ok(());
         let mut lanes = Layout { shape: spread.shape.clone(), ..self.layout.clone() };
         let stride = std::mem::take(&mut lanes.strides[axis]);
         walk([&lanes, spread], |[lanes, at]| {
@@ -103,7 +105,8 @@ impl<T: Copy, S: DerefMut<Target = [T]>> ArrayBase<S> {
     /// it. An array also fits if the shapes differ only by axes of length 1, as `[10]` and
     /// `[1, 10, 1]` do.
     pub fn assign(&mut self, indices: &[Index], values: impl Operand<T>) -> Result<()> {
-        let (selection, values) = (self.layout.select(indices)?, values.as_view());
+        let selection = self.layout.select(indices)?;
+        let values = values.as_view();
         let shape = selection.shape();
         let spread = values.layout.broadcast(shape).or_else(|mismatch| {
             let long = |side: &&usize| **side != 1;

@@ -112,7 +112,9 @@ impl Layout {
             return Err(ArrayError::TooManyIndices { count, shape: self.shape.to_vec() });
         };
         let mut axes: Dims<(usize, isize)> = Dims::new();
-        let (mut offset, mut lists, mut starts) = (self.offset, Vec::new(), Dims::new());
+        let mut offset = self.offset;
+        let mut lists = Vec::new();
+        let mut starts = Dims::new();
         for index in indices.iter().chain(std::iter::repeat_n(&Index::All, missing)) {
             let axis = starts.len();
             let start = match index {
@@ -172,7 +174,8 @@ fn clamp_interval(
         _ => (len - 1, -1),
     };
     let clamp = |p: isize| (if p < 0 { p + len } else { p }).clamp(from.min(to), from.max(to));
-    let (first, end) = (start.map_or(from, clamp), end.map_or(to, clamp));
+    let first = start.map_or(from, clamp);
+    let end = end.map_or(to, clamp);
     let span = ((end - first) * step.signum()).max(0) as usize;
     Ok((if span == 0 { 0 } else { first as usize }, span.div_ceil(step.unsigned_abs())))
 }

@@ -10,7 +10,8 @@ fn first<'a, 'b, T>(parts: &'a [ArrayView<'b, T>]) -> Result<&'a ArrayView<'b, T
 /// Joins arrays end to end along an axis. Their other axes must agree.
 pub fn concatenate<T: Copy + Default>(axis: isize, parts: &[ArrayView<T>]) -> Result<Array<T>> {
     let model = first(parts)?;
-    let (axis, mut shape) = (model.layout.axis(axis)?, model.shape().to_vec());
+    let axis = model.layout.axis(axis)?;
+    let mut shape = model.shape().to_vec();
     shape[axis] = 0;
     for part in parts {
         let agrees = |other: usize| other == axis || part.shape()[other] == shape[other];
@@ -19,7 +20,8 @@ pub fn concatenate<T: Copy + Default>(axis: isize, parts: &[ArrayView<T>]) -> Re
         }
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
     }
-    let (mut joined, mut start) = (Array::zeros(&shape)?, 0);
+    let mut joined = Array::zeros(&shape)?;
+    let mut start = 0;
     let mut indices = vec![Index::All; axis + 1];
     for part in parts {
         let end = start + part.shape()[axis] as isize;

@@ -168,7 +168,8 @@ impl Layout {
         }
         // Each new axis must be cut from one evenly strided run of the old ones.
         let mut runs = super::walk::merged_axes([self]);
-        let (mut left, mut stride) = (1, 1);
+        let mut left = 1;
+        let mut stride = 1;
         for (&side, slot) in shape.iter().zip(&mut result.strides).rev() {
             if left == 1 && side > 1 {
                 (left, [stride]) = runs.pop().unwrap_or((1, [1]));
@@ -177,7 +178,8 @@ impl Layout {
                 return Err(self.needs_copy());
             }
             *slot = stride;
-            (left, stride) = (left / side, stride.wrapping_mul(side as isize));
+            left = left / side;
+            stride = stride.wrapping_mul(side as isize);
         }
         Ok(result)
     }

@@ -154,7 +154,8 @@ impl<T: Element> Along<'_, T> {
         let mut spread =
             Layout { shape: self.source.layout.shape.clone(), ..states.layout.clone() };
         self.axes.iter().for_each(|&axis| spread.strides[axis] = 0);
-        let (states, values) = (&mut states.data, self.source.data);
+        let states = &mut states.data;
+        let values = self.source.data;
         walk([&spread, &self.source.layout], |[s, v]| match (s.stride, v.stride) {
             (0, 1) => states[s.start] = run(states[s.start], &values[v.range()]),
             (1, 1) => {
@@ -162,7 +163,8 @@ impl<T: Element> Along<'_, T> {
                 pairs.for_each(|(state, &value)| *state = step(*state, value));
             }
             (0, _) => {
-                let (mut offsets, mut block) = (v.offsets(), [T::default(); 256]);
+                let mut offsets = v.offsets();
+                let mut block = [T::default(); 256];
                 for _ in 0..v.len.div_ceil(block.len()) {
                     let copies = block.iter_mut().zip(&mut offsets);
                     let len = copies.map(|(slot, at)| *slot = values[at]).fold(0, |n, ()| n + 1);

@@ -48,7 +48,8 @@ impl<T: Element, S: Deref<Target = [T]>> ArrayBase<S> {
 
     /// Every row-major index at which the condition holds, ascending.
     pub fn indices_where(&self, condition: Condition) -> Vec<usize> {
-        let (mut found, mut index) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut index = 0;
         self.for_each(|value| {
             found.extend(condition.holds(value).then_some(index));
             index += 1;
@@ -59,7 +60,8 @@ impl<T: Element, S: Deref<Target = [T]>> ArrayBase<S> {
     /// The indices that sort each lane along an axis, ascending. Equal elements keep their order,
     /// and NaN comes last.
     pub fn argsort(&self, axis: isize) -> Result<Array<i64>> {
-        let (axis, last) = (self.layout.axis(axis)?, self.ndim() - 1);
+        let axis = self.layout.axis(axis)?;
+        let last = self.ndim() - 1;
         let swapped = || {
             (0..=last).map(|a| {
                 if a == axis {

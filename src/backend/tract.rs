@@ -78,6 +78,7 @@ impl Networks for Tract {
         let cells = network.output_size(level.size);
         let strip_rows = (STRIP_PIXELS / level.size.width / stride).max(FEWEST_STRIP_ROWS);
         let strips = (0..cells.height).into_par_iter().step_by(strip_rows).map(|first_row| {
+            image.cancel.check()?;
             let top = first_row * stride;
             let bottom =
                 level.size.height.min(top + (strip_rows - 1) * stride + network.input_side);
@@ -103,6 +104,7 @@ impl Networks for Tract {
     ) -> Result<Vec<Option<Verdict>>> {
         let size = Size::square(self.model.network(stage).input_side);
         let groups = crops.par_chunks(CROPS_AT_ONCE).map(|crops| {
+            image.cancel.check()?;
             let inputs: Vec<f32> =
                 crops.iter().flat_map(|&crop| image.planes(crop, size)).collect();
             self.run(stage, &inputs, size)

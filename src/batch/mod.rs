@@ -1,15 +1,47 @@
 //! Many photos: finding them, and working through them in order and in bounded memory.
+//!
+//! A [`Job`] is all that the command does, without the console:
+//!
+//! ```
+//! use mtcnn::batch::{Existing, Job, Task};
+//! use mtcnn::report::Format;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let results = folder.path().join("faces.json");
+//! let summary = Job::new(&mtcnn::Detector::new(), Task::Detect)
+//!     .inputs(["assets"])
+//!     .format(Format::Coco)
+//!     .output(results)
+//!     .existing(Existing::Resume)
+//!     .run()?;
+//! assert_eq!((summary.photos, summary.faces, summary.failed), (2, 2, 0));
+//! # Ok::<(), mtcnn::Error>(())
+//! ```
 
+mod finished;
+mod guard;
+mod inputs;
+mod job;
+mod ledger;
 mod ordered;
+mod outputs;
+mod results;
+mod run;
+mod settings;
+mod start;
+mod target;
 mod walk;
+mod worker;
 
 use std::path::PathBuf;
 
-pub use walk::{Listing, find_photos};
+pub use job::{Existing, Job, Task};
+pub use run::{Event, Run, Summary};
+pub use walk::{Listing, find_photos, is_listed};
 
-pub(crate) use ordered::Ordered;
+pub(crate) use finished::Finished;
 
-use crate::imaging::decode::Encoded;
+use self::ordered::Ordered;
 use crate::{Detection, Detector, Result};
 
 impl Detector {
@@ -32,17 +64,12 @@ impl Detector {
     where
         I: IntoIterator<Item: Into<PathBuf>>,
     {
-        let (detector, limit) = (self.clone(), self.options.max_pixels);
+        let detector = self.clone();
+        let limit = self.options.max_pixels;
         let sized = paths.into_iter().map(move |path| {
             let path: PathBuf = path.into();
-            (pixels_in(&path, limit), path)
+            (inputs::pixels_in(&path, limit), path)
         });
         Ordered::new(self.pool.clone(), sized, move |path| detector.detect_path(path))
     }
-}
-
-/// From the header. A file that fails here costs nothing, since it will fail the same way later.
-pub(crate) fn pixels_in(path: &std::path::Path, max_pixels: u64) -> u64 {
-    Encoded::open(path, max_pixels)
-        .map_or(0, |encoded| encoded.size().iter().map(|&side| side as u64).product())
 }

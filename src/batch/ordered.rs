@@ -3,19 +3,23 @@
 use std::collections::VecDeque;
 use std::iter::Peekable;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, Yield};
 
-use crate::Result;
 use crate::error::contain_panic;
+use crate::{Cancel, Result};
 
 /// About 400 MB of RGB. A larger photo runs alone, with every thread working inside it.
 const MOST_PIXELS_IN_FLIGHT: u64 = 128 << 20;
 /// Enough that one slow photo at the head of the queue leaves no thread idle.
 const JOBS_PER_THREAD: usize = 3;
+/// How often a wait looks for a cancellation, and a waiting rayon thread for work.
+const GLANCE: Duration = Duration::from_millis(20);
+const REST: Duration = Duration::from_millis(1);
+/// How long abandoned jobs get to end and take their temporary files with them.
+const TIDYING: Duration = Duration::from_millis(500);
 
 type Work<J, T> = dyn Fn(&J) -> Result<T> + Send + Sync;
 
@@ -26,7 +30,8 @@ pub(crate) struct Ordered<I: Iterator, J, T> {
     work: Arc<Work<J, T>>,
     pool: Option<Arc<ThreadPool>>,
     in_flight: VecDeque<InFlight<J, T>>,
-    abandoned: Arc<AtomicBool>,
+    cancel: Cancel,
+    abandoned: Cancel,
 }
 
 struct InFlight<J, T> {
@@ -45,7 +50,22 @@ impl<I: Iterator<Item = (u64, J)>, J: Send + 'static, T: Send + 'static> Ordered
             work: Arc::new(work),
             pool,
             in_flight: VecDeque::new(),
-            abandoned: Arc::default(),
+            cancel: Cancel::new(),
+            abandoned: Cancel::new(),
+        }
+    }
+
+    /// Ends soon after the signal, without waiting for the jobs in hand.
+    pub fn until(mut self, cancel: &Cancel) -> Self {
+        self.cancel = cancel.clone();
+        self
+    }
+
+    pub fn abandon(&mut self) {
+        self.abandoned.cancel();
+        let start = Instant::now();
+        for job in self.in_flight.drain(..) {
+            let _ = job.result.recv_timeout(TIDYING.saturating_sub(start.elapsed()));
         }
     }
 
@@ -60,10 +80,11 @@ impl<I: Iterator<Item = (u64, J)>, J: Send + 'static, T: Send + 'static> Ordered
                 taken == 0 || taken.saturating_add(*pixels) <= MOST_PIXELS_IN_FLIGHT
             };
             let Some((pixels, job)) = self.jobs.next_if(fits) else { return };
-            let ((sender, result), work, abandoned) =
-                (channel(), self.work.clone(), self.abandoned.clone());
+            let (sender, result) = channel();
+            let work = self.work.clone();
+            let abandoned = self.abandoned.clone();
             let task = move || {
-                if !abandoned.load(Ordering::Relaxed) {
+                if !abandoned.is_cancelled() {
                     let outcome = contain_panic(|| work(&job));
                     // This fails only if the batch was dropped meanwhile.
                     let _ = sender.send((job, outcome));
@@ -84,32 +105,35 @@ impl<I: Iterator<Item = (u64, J)>, J: Send + 'static, T: Send + 'static> Iterato
     type Item = (J, Result<T>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.start_what_fits();
-        let result = self.in_flight.pop_front()?.result;
-        if rayon::current_thread_index().is_none() {
-            return result.recv().ok();
-        }
-        // A rayon thread must help, since it may be the only one that can run the task.
-        let mut wait = Duration::ZERO;
-        loop {
-            match result.recv_timeout(wait) {
-                Err(RecvTimeoutError::Timeout) => {}
-                outcome => return outcome.ok(),
+        while !self.cancel.is_cancelled() {
+            self.start_what_fits();
+            let result = &self.in_flight.front()?.result;
+            let outcome = result.recv_timeout(Duration::ZERO).or_else(|_| {
+                // A rayon thread must help, since it may be the only one that can run the task.
+                result.recv_timeout(match rayon::yield_now() {
+                    Some(Yield::Executed) => Duration::ZERO,
+                    Some(Yield::Idle) => REST,
+                    None => GLANCE,
+                })
+            });
+            if !matches!(outcome, Err(RecvTimeoutError::Timeout)) {
+                self.in_flight.pop_front();
+                return outcome.ok();
             }
-            wait = Duration::from_millis((rayon::yield_now() != Some(Yield::Executed)).into());
         }
+        None
     }
 }
 
 impl<I: Iterator, J, T> Drop for Ordered<I, J, T> {
     fn drop(&mut self) {
-        self.abandoned.store(true, Ordering::Relaxed);
+        self.abandoned.cancel();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::AtomicU64;
+    use std::sync::atomic::{AtomicU64, Ordering};
 
     use super::*;
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::imaging::decode::{HEAD_LEN, is_plainly_not_a_photo};
+use crate::decode::{HEAD_LEN, is_plainly_not_a_photo};
 use crate::{Error, files};
 
 /// What [`find_photos`] found.
@@ -26,6 +26,39 @@ pub fn find_photos(path: impl AsRef<Path>) -> Listing {
     Listing::of(path.as_ref(), None)
 }
 
+/// Whether [`find_photos`] would list a file of this name, for files that are not on a disk.
+/// `head` is its first 512 bytes or more, or `None` if they could not be read.
+pub fn is_listed(name: impl AsRef<Path>, head: Option<&[u8]>) -> bool {
+    let head = || head.map(|head| head[..head.len().min(HEAD_LEN as usize)].to_vec());
+    !is_ours(name.as_ref()) && !is_plainly_not_a_photo(name.as_ref(), head)
+}
+
+fn is_ours(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(files::OWN_PREFIX.as_bytes())
+}
+
+/// Following each link once keeps a tangle of links from multiplying the walk.
+fn should_enter(
+    entry: &DirEntry,
+    excluded: Option<&Path>,
+    followed: &mut HashSet<PathBuf>,
+) -> bool {
+    if entry.depth() == 0 || !entry.file_type().is_dir() {
+        return true;
+    }
+    if excluded.is_some() && entry.path().canonicalize().ok().as_deref() == excluded {
+        return false;
+    }
+    if !entry.path_is_symlink() {
+        return true;
+    }
+    match files::folder_of(entry.path()).canonicalize() {
+        Ok(parent) => followed.insert(parent.join(entry.file_name())),
+        Err(_) => true,
+    }
+}
+
 impl Listing {
     /// `excluded` is the canonical path of a folder to stay out of.
     pub(crate) fn of(root: &Path, excluded: Option<&Path>) -> Self {
@@ -36,20 +69,10 @@ impl Listing {
         }
         let mut followed = HashSet::new();
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        let entries = entries.filter_entry(|entry| {
-            let folder =
-                entry.file_type().is_dir().then(|| entry.path().canonicalize().ok()).flatten();
-            // Following each link once keeps a tangle of links from multiplying the walk.
-            let link = || {
-                Some(files::folder_of(entry.path()).canonicalize().ok()?.join(entry.file_name()))
-            };
-            folder.filter(|_| entry.depth() > 0).is_none_or(|folder| {
-                Some(&*folder) != excluded && (!entry.path_is_symlink() || followed.insert(link()))
-            })
-        });
+        let entries = entries.filter_entry(|entry| should_enter(entry, excluded, &mut followed));
         for entry in entries {
             match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.file_type().is_dir() || is_ours(entry.path()) => {}
                 Ok(entry) if is_plainly_not_a_photo(entry.path(), || head_of(&entry)) => {
                     listing.skipped += 1
                 }
@@ -69,7 +92,7 @@ impl Listing {
 }
 
 /// `None` if the file cannot be read, so that it gets an error record instead of being skipped.
-fn head_of(entry: &walkdir::DirEntry) -> Option<Vec<u8>> {
+fn head_of(entry: &DirEntry) -> Option<Vec<u8>> {
     let mut head = Vec::new();
     if entry.file_type().is_file() {
         files::open_regular(entry.path()).ok()?.take(HEAD_LEN).read_to_end(&mut head).ok()?;

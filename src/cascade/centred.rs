@@ -88,6 +88,12 @@ impl Stages for CentredStages<'_> {
         });
         Ok(faces.filter(Found::is_sound).collect())
     }
+
+    /// P has not seen it, and so speaks neither for nor against it.
+    fn candidate(&self, face: BoundingBox) -> Option<Candidate> {
+        let candidate = Candidate { bbox: face, logits: [0.0; 3], points: Default::default() };
+        candidate.is_sound().then_some(candidate)
+    }
 }
 
 impl CentredStages<'_> {

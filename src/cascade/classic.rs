@@ -54,6 +54,10 @@ impl Stages for ClassicStages<'_> {
         let faces: Vec<Found> = passed.iter().map(Judged::face).filter(Found::is_sound).collect();
         survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, OVERLAP)
     }
+
+    fn candidate(&self, face: BoundingBox) -> Option<Corners> {
+        squared(face.corners().into())
+    }
 }
 
 impl ClassicStages<'_> {

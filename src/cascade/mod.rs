@@ -19,25 +19,35 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 pub use suppress::{Overlap, suppress};
+pub use timings::Timings;
 
 pub(crate) use candidate::Found;
 pub(crate) use pyramid::{FaceSizes, Pyramid};
-pub(crate) use timings::Timings;
 pub(crate) use turns::merge_turns;
 
 use self::centred::CentredStages;
 use self::classic::ClassicStages;
+use self::timings::Phase;
 use crate::backend::{Level, Networks};
 use crate::geometry::Size;
 use crate::imaging::View;
 use crate::model::{Scheme, Stage, logit};
-use crate::{Model, Result};
+use crate::{BoundingBox, Model, Result};
 
 pub(crate) struct Cascade {
     networks: Box<dyn Networks>,
     model: Model,
     floors: Floors,
     prepared: AtomicBool,
+}
+
+/// Where R's candidates come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    /// P searches these levels.
+    Pyramid(&'a Pyramid),
+    /// They are known already, as from a video's last frame.
+    Boxes(&'a [BoundingBox]),
 }
 
 /// Each stage's threshold, as a logit.
@@ -58,6 +68,8 @@ trait Stages {
     fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Self::Candidate>>;
     fn refine(&self, proposals: &[Self::Candidate]) -> Result<Vec<Self::Candidate>>;
     fn output(&self, refined: &[Self::Candidate]) -> Result<Vec<Found>>;
+    /// A face that was found some other way, as R would be given it.
+    fn candidate(&self, face: BoundingBox) -> Option<Self::Candidate>;
 }
 
 impl Cascade {
@@ -81,24 +93,19 @@ impl Cascade {
     }
 
     /// The faces in the view's own coordinates, best first.
-    pub fn run(
-        &self,
-        image: &View,
-        pyramid: &Pyramid,
-        timings: &mut Timings,
-    ) -> Result<Vec<Found>> {
+    pub fn run(&self, image: &View, start: Start, timings: &mut Timings) -> Result<Vec<Found>> {
         let networks = &*self.networks;
         let floors = self.floors;
         match self.model.scheme() {
             Scheme::Classic => {
-                self.run_stages(&ClassicStages { networks, image, floors }, pyramid, timings)
+                self.run_stages(&ClassicStages { networks, image, floors }, start, timings)
             }
             Scheme::Centred(rules) => {
                 let pnet = self.model.network(Stage::Propose);
                 let window = pnet.input_side;
                 let stride = pnet.stride();
                 let stages = CentredStages { networks, image, floors, rules, window, stride };
-                self.run_stages(&stages, pyramid, timings)
+                self.run_stages(&stages, start, timings)
             }
         }
     }
@@ -106,26 +113,38 @@ impl Cascade {
     fn run_stages(
         &self,
         stages: &impl Stages,
-        pyramid: &Pyramid,
+        start: Start,
         timings: &mut Timings,
     ) -> Result<Vec<Found>> {
-        let proposals = timings.propose.time(|| stages.propose(pyramid))?;
-        let refined = timings.refine.time(|| stages.refine(&proposals))?;
-        let faces = timings.output.time(|| stages.output(&refined))?;
+        let proposals = match start {
+            Start::Pyramid(pyramid) => {
+                self.count_levels(stages, pyramid, &mut timings.propose);
+                timings.propose.measure(|| stages.propose(pyramid))?
+            }
+            Start::Boxes(boxes) => {
+                boxes.iter().filter_map(|&face| stages.candidate(face)).collect()
+            }
+        };
+        let refined = timings.refine.measure(|| stages.refine(&proposals))?;
+        let faces = timings.output.measure(|| stages.output(&refined))?;
+        self.count_crops(Stage::Refine, proposals.len(), &mut timings.refine);
+        self.count_crops(Stage::Output, refined.len(), &mut timings.output);
+        Ok(faces)
+    }
 
+    fn count_levels(&self, stages: &impl Stages, pyramid: &Pyramid, phase: &mut Phase) {
         for &scale in &pyramid.scales {
             let size = stages.level(scale).size;
-            timings.pyramid_pixels += size.area();
-            timings.multiply_adds[0] += self.model.network(Stage::Propose).multiply_adds(size);
+            phase.inputs += size.area();
+            phase.multiply_adds += self.model.network(Stage::Propose).multiply_adds(size);
         }
-        timings.refine_crops += proposals.len();
-        timings.output_crops += refined.len();
-        for (stage, crops) in [(Stage::Refine, proposals.len()), (Stage::Output, refined.len())] {
-            let network = self.model.network(stage);
-            let each = network.multiply_adds(Size::square(network.input_side));
-            timings.multiply_adds[stage as usize] += each * crops as u64;
-        }
-        Ok(faces)
+    }
+
+    fn count_crops(&self, stage: Stage, crops: usize, phase: &mut Phase) {
+        let network = self.model.network(stage);
+        phase.inputs += crops;
+        phase.multiply_adds +=
+            network.multiply_adds(Size::square(network.input_side)) * crops as u64;
     }
 }
 

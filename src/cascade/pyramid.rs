@@ -1,8 +1,8 @@
 //! The scales at which P looks at an image.
 
-use crate::Result;
 use crate::geometry::Size;
 use crate::model::Sweep;
+use crate::{Remedy, Result};
 
 /// The sizes of face to look for, in the image's pixels.
 #[derive(Debug, Clone, Copy)]
@@ -27,11 +27,17 @@ impl Pyramid {
         most_pixels: u64,
     ) -> Result<Self> {
         let FaceSizes { smallest, largest } = faces;
+        ensure!(
+            smallest <= largest,
+            InvalidOption,
+            "in this {image} image the smallest face, {smallest:.0} pixels, is larger than the \
+             largest, {largest:.0}, so nothing would be searched"
+        );
         let shorter = image.shorter_side() as f64;
         let mut scales = Vec::new();
         let mut scale = sweep.smallest_in_level / smallest;
         let mut pixels = 0.0;
-        while shorter * scale >= sweep.smallest_in_level && smallest <= largest {
+        while shorter * scale >= sweep.smallest_in_level {
             scales.push(scale);
             pixels += image.width as f64 * image.height as f64 * scale * scale;
             if sweep.largest_in_level / scale >= largest {
@@ -39,14 +45,14 @@ impl Pyramid {
             }
             scale *= factor;
         }
-        ensure!(
-            pixels <= most_pixels as f64,
-            TooLarge,
-            "finding faces from {smallest} pixels in a {}x{} image takes a pyramid of {pixels:.0} pixels, over \
-             the limit of {most_pixels}: raise --min-face, lower --scale-factor or raise --max-pixels",
-            image.width,
-            image.height
-        );
+        if pixels > most_pixels as f64 {
+            let error = error!(
+                TooLarge,
+                "finding faces from {smallest} pixels in a {image} image takes a pyramid of \
+                 {pixels:.0} pixels, over the limit of {most_pixels}"
+            );
+            return Err(error.with_remedy(Remedy::SearchLess));
+        }
         Ok(Self { faces, scales })
     }
 }

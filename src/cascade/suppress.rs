@@ -2,6 +2,7 @@
 
 use static_aabb2d_index::{StaticAABB2DIndex, StaticAABB2DIndexBuilder};
 
+use super::candidate::Corners;
 use crate::Result;
 use crate::array::{Array, ArrayView, Condition, OutOfRange};
 
@@ -40,11 +41,13 @@ pub fn suppress(
     threshold: f32,
     overlap: Overlap,
 ) -> Result<Vec<usize>> {
-    let (count, shapes) = (scores.len(), (boxes.shape(), scores.shape()));
+    let count = scores.len();
     ensure!(
-        shapes.0 == [count, 4] && shapes.1 == [count],
+        boxes.shape() == [count, 4] && scores.shape() == [count],
         InvalidInput,
-        "boxes and scores must be [n, 4] and [n], not {shapes:?}"
+        "boxes and scores must be [n, 4] and [n], not {:?} and {:?}",
+        boxes.shape(),
+        scores.shape()
     );
     ensure!(
         (0.0..=1.0).contains(&threshold),
@@ -53,34 +56,40 @@ pub fn suppress(
     );
     let order = (-scores).argsort(0)?.into_vec();
     let ranked = boxes.take(0, &order, OutOfRange::Refuse)?.into_vec();
-    let ranked: &[[f32; 4]] = ranked.as_chunks().0;
-    let is_box =
-        |&[x1, y1, x2, y2]: &[f32; 4]| x1 <= x2 && y1 <= y2 && (x2 - x1 + y2 - y1).is_finite();
+    let ranked: Vec<Corners> = ranked.as_chunks().0.iter().copied().map(Corners::from).collect();
+    let is_box = |&Corners { x1, y1, x2, y2 }: &Corners| {
+        x1 <= x2 && y1 <= y2 && (x2 - x1 + y2 - y1).is_finite()
+    };
     ensure!(
         ranked.iter().all(is_box),
         InvalidInput,
         "a box is not finite, or ends before it starts"
     );
 
-    let (index, mut alive) = (spatial_index(ranked)?, vec![true; count]);
+    let index = spatial_index(&ranked)?;
+    let mut alive = vec![true; count];
     // A Union overlap covers that share of both sides, so it cannot lie in a narrower rim alone.
     let rim = if overlap == Overlap::Union { 0.9 * threshold.min(0.5) } else { 0.0 };
-    let (mut pairs, mut stack) = (Vec::new(), Vec::new());
-    for (rank, &[x1, y1, x2, y2]) in ranked.iter().enumerate() {
+    let mut pairs = Vec::new();
+    let mut stack = Vec::new();
+    for (rank, &Corners { x1, y1, x2, y2 }) in ranked.iter().enumerate() {
         if alive[rank] {
             let mut note = |other: usize| {
-                pairs.extend((other > rank && alive[other]).then_some([rank, other]))
+                if other > rank && alive[other] {
+                    pairs.push(Pair { better: rank, worse: other });
+                }
             };
             let [dx, dy] = [x2 - x1, y2 - y1].map(|side| rim * (side + 1.0));
-            let (right, bottom) = (x2 + 1.0 - dx, y2 + 1.0 - dy);
+            let right = x2 + 1.0 - dx;
+            let bottom = y2 + 1.0 - dy;
             index.visit_query_with_stack(x1 + dx, y1 + dy, right, bottom, &mut note, &mut stack);
         }
         if pairs.len() >= PAIRS_PER_ROUND || rank + 1 == count {
             // Pairs are in order of their better box, whose own fate is therefore already known.
-            for clash in overlaps(ranked, &pairs, overlap)?
+            for clash in overlaps(&ranked, &pairs, overlap)?
                 .indices_where(Condition::Greater(threshold.into()))
             {
-                let [better, worse] = pairs[clash];
+                let Pair { better, worse } = pairs[clash];
                 alive[worse] &= !alive[better];
             }
             pairs.clear();
@@ -93,33 +102,64 @@ pub fn suppress(
         .collect())
 }
 
-fn spatial_index(boxes: &[[f32; 4]]) -> Result<StaticAABB2DIndex<f32>> {
+fn spatial_index(boxes: &[Corners]) -> Result<StaticAABB2DIndex<f32>> {
     let mut builder = StaticAABB2DIndexBuilder::new(boxes.len());
-    for &[x1, y1, x2, y2] in boxes {
+    for &Corners { x1, y1, x2, y2 } in boxes {
         builder.add(x1, y1, x2 + 1.0, y2 + 1.0);
     }
     builder.build().map_err(|cause| error!(InvalidInput, "the boxes cannot be indexed: {cause}"))
 }
 
-fn overlaps(boxes: &[[f32; 4]], pairs: &[[usize; 2]], overlap: Overlap) -> Result<Array<f32>> {
-    let edges = |side: usize| {
-        [0, 1, 2, 3].map(|edge| {
-            Array::from(pairs.iter().map(|pair| boxes[pair[side]][edge]).collect::<Vec<_>>())
+/// Two boxes that touch, by their ranks.
+#[derive(Clone, Copy)]
+struct Pair {
+    better: usize,
+    worse: usize,
+}
+
+/// Many boxes, edge by edge.
+struct Edges {
+    x1: Array<f32>,
+    y1: Array<f32>,
+    x2: Array<f32>,
+    y2: Array<f32>,
+}
+
+impl Edges {
+    fn of(boxes: impl Iterator<Item = Corners> + Clone) -> Self {
+        let edge =
+            |pick: fn(Corners) -> f32| Array::from(boxes.clone().map(pick).collect::<Vec<_>>());
+        Self {
+            x1: edge(|each| each.x1),
+            y1: edge(|each| each.y1),
+            x2: edge(|each| each.x2),
+            y2: edge(|each| each.y2),
+        }
+    }
+
+    fn shared_with(&self, other: &Self) -> Result<Self> {
+        Ok(Self {
+            x1: self.x1.maximum(&other.x1)?,
+            y1: self.y1.maximum(&other.y1)?,
+            x2: self.x2.minimum(&other.x2)?,
+            y2: self.y2.minimum(&other.y2)?,
         })
-    };
-    let area = |[x1, y1, x2, y2]: [Array<f32>; 4]| -> Result<Array<f32>> {
-        Ok((x2 - &x1 + 1.0).maximum(0.0)? * &(y2 - &y1 + 1.0).maximum(0.0)?)
-    };
-    let (a, b) = (edges(0), edges(1));
-    let shared = area([
-        a[0].maximum(&b[0])?,
-        a[1].maximum(&b[1])?,
-        a[2].minimum(&b[2])?,
-        a[3].minimum(&b[3])?,
-    ])?;
+    }
+
+    fn areas(self) -> Result<Array<f32>> {
+        let widths = (self.x2 - &self.x1 + 1.0).maximum(0.0)?;
+        let heights = (self.y2 - &self.y1 + 1.0).maximum(0.0)?;
+        Ok(widths * &heights)
+    }
+}
+
+fn overlaps(boxes: &[Corners], pairs: &[Pair], overlap: Overlap) -> Result<Array<f32>> {
+    let better = Edges::of(pairs.iter().map(|pair| boxes[pair.better]));
+    let worse = Edges::of(pairs.iter().map(|pair| boxes[pair.worse]));
+    let shared = better.shared_with(&worse)?.areas()?;
     let whole = match overlap {
-        Overlap::Union => area(a)? + &area(b)? - &shared,
-        Overlap::Min => area(a)?.minimum(&area(b)?)?,
+        Overlap::Union => better.areas()? + &worse.areas()? - &shared,
+        Overlap::Min => better.areas()?.minimum(&worse.areas()?)?,
     };
     Ok(shared / &whole)
 }

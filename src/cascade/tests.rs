@@ -93,6 +93,7 @@ fn with_stages<T>(faces: &[Planted], work: impl FnOnce(&CentredStages) -> T) -> 
         scaling: Scaling::FIXED,
         turn: Turn::default(),
         oversampling: 1.0,
+        cancel: &crate::Cancel::new(),
     };
     work(&CentredStages {
         networks: &FakeNetworks(faces.to_vec()),

@@ -4,69 +4,97 @@ use std::fmt;
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
+/// One part of detection: its time, and how much work that was.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Clock(pub Duration);
+pub(crate) struct Phase {
+    /// `None` while no one has asked for it.
+    pub time: Option<Duration>,
+    /// Pixels for P, and crops for R and O.
+    pub inputs: usize,
+    /// As direct convolution of whole levels and crops would need them.
+    pub multiply_adds: u64,
+}
 
-impl Clock {
-    pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+impl Phase {
+    pub fn measure<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let Some(time) = &mut self.time else { return work() };
         let start = Instant::now();
         let result = work();
-        self.0 += start.elapsed();
+        *time += start.elapsed();
         result
     }
 }
 
-/// Wall time and counts, summed over some photos.
+impl AddAssign for Phase {
+    fn add_assign(&mut self, other: Self) {
+        self.time = self.time.into_iter().chain(other.time).reduce(|a, b| a + b);
+        self.inputs += other.inputs;
+        self.multiply_adds += other.multiply_adds;
+    }
+}
+
+/// The time and the candidates of each stage, from a [timed](crate::DetectorBuilder::timed)
+/// detector. Add several up with `+=`. It displays as a table of means per photo.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Timings {
-    pub photos: usize,
-    pub decode: Clock,
-    pub prepare: Clock,
-    pub propose: Clock,
-    pub refine: Clock,
-    pub output: Clock,
-    pub pyramid_pixels: usize,
-    pub refine_crops: usize,
-    pub output_crops: usize,
-    /// For each network, as direct convolution of whole levels and crops would need them.
-    pub multiply_adds: [u64; 3],
+pub struct Timings {
+    pub(crate) photos: usize,
+    pub(crate) decode: Phase,
+    pub(crate) prepare: Phase,
+    pub(crate) propose: Phase,
+    pub(crate) refine: Phase,
+    pub(crate) output: Phase,
+}
+
+impl Timings {
+    /// For one photo. Unless `is_timed`, the clock is never read.
+    pub(crate) fn start(is_timed: bool) -> Self {
+        let phase = Phase { time: is_timed.then_some(Duration::ZERO), ..Phase::default() };
+        Self {
+            photos: 1,
+            decode: phase,
+            prepare: phase,
+            propose: phase,
+            refine: phase,
+            output: phase,
+        }
+    }
+
+    pub(crate) fn phases(&self) -> [(&'static str, Phase); 5] {
+        [
+            ("decode", self.decode),
+            ("prepare", self.prepare),
+            ("propose", self.propose),
+            ("refine", self.refine),
+            ("output", self.output),
+        ]
+    }
 }
 
 impl AddAssign for Timings {
     fn add_assign(&mut self, other: Self) {
         self.photos += other.photos;
-        self.decode.0 += other.decode.0;
-        self.prepare.0 += other.prepare.0;
-        self.propose.0 += other.propose.0;
-        self.refine.0 += other.refine.0;
-        self.output.0 += other.output.0;
-        self.pyramid_pixels += other.pyramid_pixels;
-        self.refine_crops += other.refine_crops;
-        self.output_crops += other.output_crops;
-        self.multiply_adds =
-            [0, 1, 2].map(|stage| self.multiply_adds[stage] + other.multiply_adds[stage]);
+        self.decode += other.decode;
+        self.prepare += other.prepare;
+        self.propose += other.propose;
+        self.refine += other.refine;
+        self.output += other.output;
     }
 }
 
 impl fmt::Display for Timings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [Option<&str>; 5] =
+            [None, None, Some("pixels"), Some("candidates"), Some("candidates")];
         let photos = self.photos.max(1) as f64;
-        let milliseconds = |clock: Clock| clock.0.as_secs_f64() * 1e3 / photos;
-        writeln!(f, "mean per photo, over {}:", self.photos)?;
-        writeln!(f, "  decode  {:8.2} ms", milliseconds(self.decode))?;
-        write!(f, "  prepare {:8.2} ms", milliseconds(self.prepare))?;
-        let stages = [
-            ("propose", self.propose, self.pyramid_pixels, "pixels"),
-            ("refine", self.refine, self.refine_crops, "candidates"),
-            ("output", self.output, self.output_crops, "candidates"),
-        ];
-        for ((name, clock, count, unit), work) in stages.into_iter().zip(self.multiply_adds) {
-            let (time, count, work) =
-                (milliseconds(clock), count as f64 / photos, work as f64 / photos / 1e6);
-            write!(
-                f,
-                "\n  {name:7} {time:8.2} ms {count:10.0} {unit:10} {work:8.1} M multiply-adds"
-            )?;
+        write!(f, "mean per photo, over {}:", self.photos)?;
+        for ((name, phase), unit) in self.phases().into_iter().zip(UNITS) {
+            let milliseconds = phase.time.unwrap_or_default().as_secs_f64() * 1e3 / photos;
+            write!(f, "\n  {name:7} {milliseconds:8.2} ms")?;
+            if let Some(unit) = unit {
+                let inputs = phase.inputs as f64 / photos;
+                let millions = phase.multiply_adds as f64 / photos / 1e6;
+                write!(f, " {inputs:10.0} {unit:10} {millions:8.1} M multiply-adds")?;
+            }
         }
         Ok(())
     }

@@ -41,7 +41,7 @@ fn unturned(face: &Found, turn: Turn, size: Size) -> Found {
     let [left, top, right, bottom] = face.corners.to_array().map(f64::from);
     let edges = turn.undo_rect(Rect { left, top, right, bottom }, size).edges();
     let points = face.points.map(|point| {
-        let [x, y] = turn.undo([point.x.into(), point.y.into()], size);
+        let (x, y) = turn.undo(point.x.into(), point.y.into(), size);
         Point { x: x as f32, y: y as f32 }
     });
     Found { corners: edges.map(|edge| edge as f32).into(), points, logit: face.logit }

@@ -1,13 +1,15 @@
 //! The commands and their arguments. The doc comments are the help text.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use mtcnn::batch::Existing;
+use mtcnn::report::Format;
 
-use super::detection_args::{DetectionArgs, ModelArg, choice};
-use crate::FaceSize;
-use crate::render::{Align, Mask, Method};
-use crate::report::resume::Existing;
+use super::detection_args::{DetectionArgs, ModelArg};
+use super::image_args::{AnonymizeArgs, CropArgs, ImageArgs};
 
 /// Finds faces in photos, with boxes, confidences and five keypoints.
 #[derive(Parser)]
@@ -110,12 +112,22 @@ pub(super) struct BatchArgs {
     /// Replace existing outputs (never inputs)
     #[arg(long)]
     overwrite: bool,
+    /// Give a record to the first frame of an animation or page of a TIFF, or to each one
+    #[arg(long, value_name = "WHICH", default_value = "first", value_parser = ["first", "all"])]
+    pub frames: String,
+    /// Make the paths in records relative to this folder
+    #[arg(long, value_name = "DIR")]
+    pub relative_to: Option<PathBuf>,
     /// Print the time and the candidates of each stage on standard error
     #[arg(long)]
     pub timings: bool,
 }
 
 impl BatchArgs {
+    pub fn has_inputs(&self) -> bool {
+        !self.paths.is_empty() || self.files_from.is_some()
+    }
+
     pub fn existing(&self) -> Existing {
         match (self.resume, self.overwrite) {
             (true, _) => Existing::Resume,
@@ -130,88 +142,22 @@ pub(super) struct DetectArgs {
     /// Write to a file (for yolo, a folder) instead of standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
-    /// The format of the results
-    #[arg(long, default_value = "jsonl")]
-    pub format: ReportFormat,
+    /// The format of the results [default: jsonl]
+    #[arg(long, value_parser = one_of::<Format>(Format::NAMES))]
+    pub format: Option<Format>,
+    /// Start CSV with a byte-order mark, for Excel
+    #[arg(long)]
+    pub bom: bool,
     #[command(flatten)]
     pub batch: BatchArgs,
     #[command(flatten)]
     pub detection: DetectionArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum ReportFormat {
-    Jsonl,
-    Json,
-    Csv,
-    Coco,
-    Yolo,
-}
-
-#[derive(Args)]
-pub(super) struct ImageArgs {
-    /// A folder, in which the input tree is mirrored, or for one image a file
-    #[arg(short, long, value_name = "PATH")]
-    pub output: PathBuf,
-    /// Take the faces from detect's JSON Lines, perhaps edited. With no PATH, do every photo in it
-    #[arg(long, value_name = "FILE")]
-    pub faces: Option<PathBuf>,
-    #[command(flatten)]
-    pub batch: BatchArgs,
-    #[command(flatten)]
-    pub detection: DetectionArgs,
-}
-
-#[derive(Args)]
-pub(super) struct CropArgs {
-    /// The crop's side, or WxH
-    #[arg(long, default_value = "160", value_parser = size)]
-    pub size: [u32; 2],
-    /// Added to the box, half on each side: pixels, or a share of its longer side such as 30%
-    #[arg(long, default_value = "0", allow_negative_numbers = true)]
-    pub margin: FaceSize,
-    /// Level the eyes, or fit all five keypoints to ArcFace's template
-    #[arg(long, default_value = "none",
-        value_parser = choice(&[("none", Align::None), ("eyes", Align::Eyes), ("arcface", Align::ArcFace)]))]
-    pub align: Align,
-    /// Stretch the box to the crop's shape, as FaceNet does
-    #[arg(long)]
-    pub stretch: bool,
-    /// The crops' format [default: png, or the output file's]
-    #[arg(long = "as", value_name = "FORMAT", value_parser = choice(&[("png", "png"), ("jpg", "jpg"), ("npy", "npy")]))]
-    pub extension: Option<&'static str>,
-    /// With --as npy, write pre-whitened float32 instead of uint8
-    #[arg(long)]
-    pub whiten: bool,
-    #[command(flatten)]
-    pub images: ImageArgs,
-}
-
-#[derive(Args)]
-pub(super) struct AnonymizeArgs {
-    /// What replaces a face
-    #[arg(long, value_name = "METHOD", default_value = "blur",
-        value_parser = choice(&[("blur", Method::Blur), ("pixelate", Method::Pixelate), ("solid", Method::Solid)]))]
-    pub with: Method,
-    /// The mask: the ellipse through the box's corners, or the box
-    #[arg(long, default_value = "ellipse", value_parser = choice(&[("ellipse", Mask::Ellipse), ("box", Mask::Box)]))]
-    pub shape: Mask,
-    /// Grow each box's width and height first, by a share such as 0.25 or 25% [default: 0.1]
-    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true)]
-    pub grow: Option<f32>,
-    #[command(flatten)]
-    pub images: ImageArgs,
-}
-
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
-    width
-        .parse()
-        .and_then(|width| Ok([width, height.parse()?]))
-        .map_err(|_| "expected a size like 160 or 96x112")
-}
-
-fn share(text: &str) -> Result<f32, std::num::ParseFloatError> {
-    text.strip_suffix('%')
-        .map_or_else(|| text.parse(), |percent| Ok(percent.parse::<f32>()? / 100.0))
+/// One of a library enum's own names.
+pub(super) fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = mtcnn::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }

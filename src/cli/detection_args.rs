@@ -1,27 +1,14 @@
 //! The options that every detecting command shares.
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use mtcnn::{Backend, Detector, DetectorBuilder, FaceSize, Photo, Prewhiten, Select};
 
-use crate::detector::thread_pool;
-use crate::report::resume;
-use crate::{Backend, Detector, FaceSize, Model, Photo, Prewhiten, Result, Select};
-
-/// One of some named values. It keeps clap's traits off the library's public enums.
-pub(super) fn choice<T: Copy + Send + Sync>(
-    named: &'static [(&str, T)],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(named.iter().map(|&(name, _)| name)).try_map(move |chosen| {
-        named
-            .iter()
-            .find(|(name, _)| *name == chosen)
-            .map(|&(_, value)| value)
-            .ok_or("unknown value")
-    })
-}
+use super::args::one_of;
+use super::console::complain;
 
 #[derive(Args)]
 pub(super) struct ModelArg {
@@ -32,23 +19,8 @@ pub(super) struct ModelArg {
 
 impl ModelArg {
     /// An empty variable counts as unset.
-    fn chosen(&self) -> Option<&PathBuf> {
+    pub fn chosen(&self) -> Option<&PathBuf> {
         self.model.as_ref().filter(|folder| !folder.as_os_str().is_empty())
-    }
-
-    pub fn load(&self) -> Result<Model> {
-        self.chosen().map_or_else(|| Ok(Model::built_in()), Model::load)
-    }
-
-    /// With none chosen, a result file is finished with the built-in model that began it.
-    fn load_for(&self, purpose: Purpose) -> Result<Model> {
-        if self.chosen().is_none()
-            && let Purpose::Resuming(results) = purpose
-            && let Some(model) = resume::older_model_of(results)
-        {
-            return Ok(model);
-        }
-        self.load()
     }
 }
 
@@ -74,12 +46,10 @@ pub(super) struct DetectionArgs {
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     scale_factor: Option<f64>,
     /// Normalise brightness and contrast first; auto does so only for dim or flat photos
-    #[arg(long, value_name = "WHEN", default_value = "auto",
-        value_parser = choice(&[("auto", Prewhiten::Auto), ("always", Prewhiten::Always), ("never", Prewhiten::Never)]))]
+    #[arg(long, value_name = "WHEN", default_value_t, value_parser = one_of::<Prewhiten>(Prewhiten::NAMES))]
     prewhiten: Prewhiten,
     /// Keep every face, or one a photo
-    #[arg(long, value_name = "WHICH", default_value = "all", value_parser = choice(&[
-        ("all", Select::All), ("largest", Select::Largest), ("confident", Select::Confident), ("center", Select::Center)]))]
+    #[arg(long, value_name = "WHICH", default_value_t, value_parser = one_of::<Select>(Select::NAMES))]
     select: Select,
     /// Also search at 90, 180 and 270 degrees
     #[arg(long)]
@@ -87,7 +57,7 @@ pub(super) struct DetectionArgs {
     #[command(flatten)]
     model: ModelArg,
     /// What runs the networks; tract needs the cargo feature of that name
-    #[arg(long, default_value = "native", value_parser = choice(&[("native", Backend::Native), ("tract", Backend::Tract)]))]
+    #[arg(long, default_value_t, value_parser = one_of::<Backend>(Backend::NAMES))]
     backend: Backend,
     /// The number of threads [default: all cores]
     #[arg(short = 'j', long, value_name = "N")]
@@ -97,31 +67,20 @@ pub(super) struct DetectionArgs {
     max_pixels: u64,
 }
 
-/// What a detector is wanted for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose<'a> {
-    Detecting,
-    /// The rest of this result file.
-    Resuming(&'a Path),
-    Anonymizing,
-}
-
 impl DetectionArgs {
-    /// The detector is never freed: the process's end does that faster.
-    pub fn detector(&self, purpose: Purpose) -> Result<&'static Detector> {
+    pub fn builder(&self) -> DetectorBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let pool = thread_pool(self.threads.unwrap_or_else(cores))?;
-        let model = pool.install(|| self.model.load_for(purpose))?;
         let mut builder = Detector::builder()
-            .model(model)
-            .for_anonymizing(purpose == Purpose::Anonymizing)
             .min_confidence(self.min_confidence.unwrap_or(0.0))
             .prewhiten(self.prewhiten)
             .select(self.select)
             .any_rotation(self.any_rotation)
             .backend(self.backend)
-            .pool(pool)
+            .threads(self.threads.unwrap_or_else(cores))
             .max_pixels(self.max_pixels);
+        if let Some(model) = self.model.chosen() {
+            builder = builder.model_from(model);
+        }
         if let Some(confidence) = self.threshold {
             builder = builder.threshold(confidence);
         }
@@ -137,13 +96,40 @@ impl DetectionArgs {
         if let Some(factor) = self.scale_factor {
             builder = builder.scale_factor(factor);
         }
-        Ok(Box::leak(Box::new(builder.build()?)))
+        builder
+    }
+
+    /// For a job that is given its faces.
+    pub fn mention_idle_search(&self) {
+        for (flag, is_given) in [
+            ("--threshold", self.threshold.is_some()),
+            ("--thresholds", self.thresholds.is_some()),
+            ("--min-face", self.min_face.is_some()),
+            ("--max-face", self.max_face.is_some()),
+            ("--scale-factor", self.scale_factor.is_some()),
+            ("--prewhiten", self.prewhiten != Prewhiten::default()),
+            ("--backend", self.backend != Backend::default()),
+            ("--any-rotation", self.any_rotation),
+        ] {
+            if is_given {
+                complain(format_args!("{flag} has no effect on the faces given with --faces"));
+            }
+        }
+    }
+
+    pub fn mention_idle_confidence(&self, detector: &Detector) {
+        let [.., threshold] = detector.thresholds();
+        if let Some(confidence) = self.min_confidence.filter(|&confidence| confidence < threshold) {
+            complain(format_args!(
+                "--min-confidence {confidence} has no effect under the threshold of {threshold}; \
+                 to find more faces, lower --threshold"
+            ));
+        }
     }
 }
 
-fn thresholds(text: &str) -> std::result::Result<[f32; 3], &'static str> {
+fn thresholds(text: &str) -> Result<[f32; 3], &'static str> {
     let values: Option<Vec<f32>> = text.split(',').map(|value| value.trim().parse().ok()).collect();
-    values
-        .and_then(|values| values.try_into().ok())
-        .ok_or("expected three numbers, like 0.6,0.7,0.7")
+    let three = values.and_then(|values| values.try_into().ok());
+    three.ok_or("expected three numbers, like 0.6,0.7,0.7")
 }

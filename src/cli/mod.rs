@@ -1,25 +1,21 @@
-//! The `mtcnn` command. It lives in the library so that the Python package can install it too.
+//! The `mtcnn` command: arguments in, a job on the library's public API, and a console.
 
 mod args;
 mod console;
-mod destination;
-mod detect;
 mod detection_args;
-mod images;
-mod inputs;
+mod image_args;
+mod interrupt;
+mod jobs;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 
 use clap::{CommandFactory, FromArgMatches};
+use mtcnn::{Backend, Model};
 
 use self::args::{Cli, Command, ModelCommand};
-use self::console::complain;
-use self::images::Job;
-use crate::Result;
-use crate::error::InFile;
-use crate::model::{Stage, onnx_name};
-use crate::simd::Isa;
+use self::detection_args::ModelArg;
 
 /// The exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,14 +28,33 @@ enum Status {
     Interrupted = 130,
 }
 
+/// Why nothing was done, as the user should read it.
+struct Refusal(String);
+
+impl From<mtcnn::Error> for Refusal {
+    fn from(error: mtcnn::Error) -> Self {
+        Self(console::with_hint(&error, error.cause().remedy))
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<&str> for Refusal {
+    fn from(reason: &str) -> Self {
+        Self(reason.to_owned())
+    }
+}
+
 /// Runs the command line, whose first item is the program's name, and returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let parsed = command()
-        .try_get_matches_from(arguments)
-        .and_then(|matches| Cli::from_arg_matches(&matches));
-    let status = match parsed {
-        Ok(cli) => dispatch(cli.command).unwrap_or_else(|error| {
-            complain(&error);
+    let matches = command().try_get_matches_from(arguments);
+    let status = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => dispatch(cli.command).unwrap_or_else(|Refusal(reason)| {
+            console::complain(reason);
             Status::Usage
         }),
         Err(message) => {
@@ -51,29 +66,31 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn command() -> clap::Command {
-    let features = [("heic", cfg!(feature = "heic")), ("tract", cfg!(feature = "tract"))];
-    let features: Vec<_> =
-        features.iter().filter_map(|&(name, enabled)| enabled.then_some(name)).collect();
-    let (version, kernel) = (env!("CARGO_PKG_VERSION"), Isa::selected().name());
-    Cli::command().long_version(
-        &*format!("{version}\nkernel: {kernel}\nfeatures: {}", features.join(", ")).leak(),
-    )
+    let features = [
+        ("avif", cfg!(feature = "avif")),
+        ("heic", cfg!(feature = "heic")),
+        ("jxl", cfg!(feature = "jxl")),
+        ("tract", cfg!(feature = "tract")),
+    ];
+    let enabled: Vec<&str> =
+        features.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name).collect();
+    let version = format!(
+        "{}\nkernel: {}\nfeatures: {}",
+        env!("CARGO_PKG_VERSION"),
+        Backend::native_kernel(),
+        enabled.join(", ")
+    );
+    Cli::command().long_version(&*version.leak())
 }
 
-fn dispatch(chosen: Command) -> Result<Status> {
+fn dispatch(chosen: Command) -> Result<Status, Refusal> {
     match chosen {
-        Command::Detect(args) => detect::run(args),
-        Command::Crop(args) => images::run(&args.images, Job::crop(&args)?),
-        Command::Draw(args) => images::run(&args, Job::Draw),
-        Command::Anonymize(args) => images::run(&args.images, Job::anonymize(&args)?),
+        Command::Detect(args) => console::run(jobs::detect(&args)?, &args.batch, None),
+        Command::Crop(args) => args.images.run(jobs::crop(&args)?),
+        Command::Draw(args) => args.run(jobs::draw(&args)?),
+        Command::Anonymize(args) => args.images.run(jobs::anonymize(&args)?),
         Command::Model(ModelCommand::Export { model, output, overwrite }) => {
-            for path in Stage::ALL.map(|stage| output.join(onnx_name(stage))) {
-                if path.exists() && !overwrite {
-                    return Err(error!(OutputExists, "it exists: give --overwrite to replace it"))
-                        .in_file(&path);
-                }
-            }
-            model.load()?.export(output).map(|()| Status::Success)
+            export(&model, &output, overwrite)
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -81,9 +98,10 @@ fn dispatch(chosen: Command) -> Result<Status> {
             print(&script)
         }
         Command::Man { output: Some(folder) } => {
-            let written = std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(command(), &folder));
-            written.in_file(&folder).map(|()| Status::Success)
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(command(), &folder))
+                .map_err(|cause| Refusal(format!("{}: {cause}", folder.display())))?;
+            Ok(Status::Success)
         }
         Command::Man { output: None } => {
             let mut page = Vec::new();
@@ -93,7 +111,21 @@ fn dispatch(chosen: Command) -> Result<Status> {
     }
 }
 
-fn print(bytes: &[u8]) -> Result<Status> {
+fn export(model: &ModelArg, folder: &Path, overwrite: bool) -> Result<Status, Refusal> {
+    for path in Model::FILE_NAMES.map(|name| folder.join(name)) {
+        if path.exists() && !overwrite {
+            let hint = Some(mtcnn::Remedy::Overwrite);
+            return Err(Refusal(console::with_hint(
+                format!("{}: it exists", path.display()),
+                hint,
+            )));
+        }
+    }
+    model.chosen().map_or_else(|| Ok(Model::built_in()), Model::load)?.export(folder)?;
+    Ok(Status::Success)
+}
+
+fn print(bytes: &[u8]) -> Result<Status, Refusal> {
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(Status::Success),

@@ -1,5 +1,6 @@
 //! From choices and a model's defaults to a detector.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::ThreadPool;
@@ -9,7 +10,7 @@ use crate::backend::Networks;
 use crate::backend::cpu::Cpu;
 use crate::cascade::Cascade;
 use crate::simd::Isa;
-use crate::{Model, Photo, Prewhiten, Result};
+use crate::{Cancel, Model, Photo, Prewhiten, Result};
 
 const MOST_THREADS: usize = 1024;
 
@@ -37,9 +38,17 @@ pub struct DetectorBuilder {
     for_anonymizing: bool,
     backend: Backend,
     max_pixels: Option<u64>,
-    model: Option<Model>,
+    is_timed: bool,
+    model: ModelChoice,
     threads: Option<usize>,
-    pool: Option<Arc<ThreadPool>>,
+}
+
+#[derive(Debug, Clone, Default)]
+enum ModelChoice {
+    #[default]
+    BuiltIn,
+    Loaded(Model),
+    Named(PathBuf),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -116,7 +125,13 @@ impl DetectorBuilder {
 
     /// Other weights than the built-in ones.
     pub fn model(mut self, model: Model) -> Self {
-        self.model = Some(model);
+        self.model = ModelChoice::Loaded(model);
+        self
+    }
+
+    /// Like [`model`](Self::model) with [`Model::load`], but loaded on the detector's threads.
+    pub fn model_from(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.model = ModelChoice::Named(folder.into());
         self
     }
 
@@ -132,10 +147,9 @@ impl DetectorBuilder {
         self
     }
 
-    /// Like [`threads`](Self::threads), for threads that are already running.
-    #[cfg(feature = "cli")]
-    pub(crate) fn pool(mut self, pool: Arc<ThreadPool>) -> Self {
-        self.pool = Some(pool);
+    /// Measures each stage, for [`Detection::timings`](crate::Detection::timings).
+    pub fn timed(mut self, enabled: bool) -> Self {
+        self.is_timed = enabled;
         self
     }
 
@@ -147,19 +161,47 @@ impl DetectorBuilder {
 
     /// Checks the options, and starts any threads.
     pub fn build(self) -> Result<Detector> {
-        let model = self.model.clone().unwrap_or_else(Model::built_in);
+        let pool = self.threads.map(thread_pool).transpose()?;
+        let load = || match &self.model {
+            ModelChoice::BuiltIn => Ok(Model::built_in()),
+            ModelChoice::Loaded(model) => Ok(model.clone()),
+            ModelChoice::Named(folder) => Model::load(folder),
+        };
+        let model = match &pool {
+            Some(pool) => pool.install(load)?,
+            None => load()?,
+        };
+        self.build_with(model, pool)
+    }
+
+    pub(super) fn has_default_model(&self) -> bool {
+        matches!(self.model, ModelChoice::BuiltIn)
+    }
+
+    pub(super) fn build_with(
+        self,
+        model: Model,
+        pool: Option<Arc<ThreadPool>>,
+    ) -> Result<Detector> {
         let options = self.options_for(&model);
         options.check()?;
         let isa = Isa::selected();
         let networks = networks(&model, options.backend, isa)?;
-        let pool = self.threads.map(thread_pool).transpose()?.or(self.pool);
         let cascade = Arc::new(Cascade::new(networks, model.clone(), options.thresholds));
         // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
         // the middle of it would hang the child, so only if threads of its own rule that out.
         if pool.is_none() {
             cascade.prepare();
         }
-        Ok(Detector { cascade, model, options, pool, isa })
+        Ok(Detector {
+            cascade,
+            model,
+            options,
+            pool,
+            isa,
+            cancel: Cancel::new(),
+            choices: Arc::new(self),
+        })
     }
 
     fn options_for(&self, model: &Model) -> Options {
@@ -181,6 +223,7 @@ impl DetectorBuilder {
             any_rotation: self.any_rotation,
             backend: self.backend,
             max_pixels: self.max_pixels.unwrap_or(Photo::DEFAULT_MAX_PIXELS),
+            is_timed: self.is_timed,
         }
     }
 }
@@ -198,7 +241,7 @@ fn networks(model: &Model, backend: Backend, isa: Isa) -> Result<Box<dyn Network
     }
 }
 
-pub(crate) fn thread_pool(count: usize) -> Result<Arc<ThreadPool>> {
+fn thread_pool(count: usize) -> Result<Arc<ThreadPool>> {
     ensure!(
         (1..=MOST_THREADS).contains(&count),
         InvalidOption,

@@ -1,7 +1,7 @@
 //! What a detector returns.
 
 use crate::cascade::{Found, Timings};
-use crate::geometry::Turn;
+use crate::geometry::{Size, Turn};
 use crate::model::probability;
 use crate::{BoundingBox, Keypoints};
 
@@ -21,13 +21,9 @@ pub struct Face {
 }
 
 impl Face {
-    pub(super) fn inside(
-        [width, height]: [f32; 2],
-        found: Found,
-        turn: Option<Turn>,
-    ) -> Option<Self> {
+    pub(super) fn inside(image: Size, found: Found, turn: Option<Turn>) -> Option<Self> {
         Some(Self {
-            bbox: found.corners.bounding_box().clipped(width, height)?,
+            bbox: found.corners.bounding_box().clipped(image)?,
             confidence: probability(found.logit),
             keypoints: found.points.into(),
             rotation: turn.map(Turn::face_degrees),
@@ -48,6 +44,14 @@ pub struct Detection {
     /// Damage to the file. Faces may be missing from the part that did not decode.
     pub warnings: Vec<String>,
     pub(crate) timings: Timings,
+}
+
+impl Detection {
+    /// Where the time went. Its times are zero unless the detector is
+    /// [timed](crate::DetectorBuilder::timed).
+    pub fn timings(&self) -> Timings {
+        self.timings
+    }
 }
 
 impl PartialEq for Detection {

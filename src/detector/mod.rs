@@ -16,18 +16,17 @@ pub use builder::DetectorBuilder;
 pub use face::{Detection, Face};
 pub use options::{Backend, FaceSize, Select};
 
-#[cfg(feature = "cli")]
-pub(crate) use builder::thread_pool;
 pub(crate) use options::Options;
 pub(crate) use preset::Preset;
 
-use crate::cascade::{Cascade, FaceSizes, Pyramid, Timings, merge_turns};
-use crate::error::InFile;
+use crate::cascade::{Cascade, FaceSizes, Pyramid, Start, Timings, merge_turns};
+use crate::decode::Encoded;
+use crate::error::{InFile, contain_panic};
 use crate::geometry::{Size, Turn};
-use crate::imaging::decode::Encoded;
 use crate::imaging::{Halvings, Scaling, View};
+use crate::photo::check_pixel_limit;
 use crate::simd::Isa;
-use crate::{Model, Photo, PixelOrder, Pixels, Result};
+use crate::{BoundingBox, Cancel, Model, Photo, PixelOrder, Pixels, Result};
 
 /// Finds faces. It is `Send + Sync` and cheap to clone, so build one and share it.
 ///
@@ -39,7 +38,10 @@ pub struct Detector {
     pub(crate) options: Options,
     /// `None` is whichever rayon pool the caller is in.
     pub(crate) pool: Option<Arc<ThreadPool>>,
+    pub(crate) cancel: Cancel,
     isa: Isa,
+    /// What it was built from.
+    choices: Arc<DetectorBuilder>,
 }
 
 impl Detector {
@@ -51,6 +53,24 @@ impl Detector {
     /// Starts from the defaults, to change some.
     pub fn builder() -> DetectorBuilder {
         DetectorBuilder::default()
+    }
+
+    /// This detector, but failing with [`Error::Cancelled`](crate::Error::Cancelled) within
+    /// milliseconds of the signal. A file that is being decoded is decoded to its end first.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let hurried = mtcnn::Detector::new().until(&mtcnn::Cancel::after(Duration::ZERO));
+    /// assert_eq!(hurried.detect_path("assets/astronaut.png").unwrap_err().kind(), "cancelled");
+    /// ```
+    pub fn until(&self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self.clone() }
+    }
+
+    /// The thresholds of P and R and the final confidence, as chosen or as the model has them.
+    pub fn thresholds(&self) -> [f32; 3] {
+        self.options.thresholds
     }
 
     /// Detects in an image file.
@@ -71,30 +91,28 @@ impl Detector {
 
     /// Detects in an image as it is. `image::open` does not apply EXIF orientation; [`Photo`] does.
     pub fn detect_image(&self, image: &DynamicImage) -> Result<Detection> {
+        check_pixel_limit(Size::new(image.width(), image.height()), self.options.max_pixels)?;
         Pixels::of_image(image, |pixels| self.detect_pixels(pixels))
     }
 
     /// Detects in a `[height, width, channels]` view. It is copied only if its rows have gaps.
     pub fn detect_array(&self, array: ArrayView3<u8>, order: PixelOrder) -> Result<Detection> {
+        let (height, width, _) = array.dim();
+        check_pixel_limit(Size { width, height }, self.options.max_pixels)?;
         Pixels::of_array(array, order, |pixels| self.detect_pixels(pixels))
     }
 
     /// Detects in borrowed pixels, without copying them.
     pub fn detect_pixels(&self, pixels: Pixels) -> Result<Detection> {
-        let pyramid = self.pyramid(pixels.size().into())?;
-        let mut timings = Timings { photos: 1, ..Timings::default() };
-        let faces = if pyramid.scales.is_empty() {
-            Vec::new()
-        } else {
-            self.in_pool(|| self.find(pixels, &pyramid, &mut timings))?
-        };
-        Ok(Detection {
-            width: pixels.width(),
-            height: pixels.height(),
-            faces,
-            warnings: Vec::new(),
-            timings,
-        })
+        let pyramid = self.pyramid(pixels.size())?;
+        self.run(pixels, Start::Pyramid(&pyramid))
+    }
+
+    /// Looks only at these places, with R and O, which costs a small part of a search. A box may
+    /// be a fifth of its size away from its face. The faces are taken to be upright.
+    pub fn detect_near(&self, pixels: Pixels, boxes: &[BoundingBox]) -> Result<Detection> {
+        check_pixel_limit(pixels.size(), self.options.max_pixels)?;
+        self.run(pixels, Start::Boxes(boxes))
     }
 
     /// Decodes a file within this detector's pixel limit, to detect in it and then use its pixels.
@@ -103,15 +121,33 @@ impl Detector {
         self.in_pool(|| Encoded::open(path, self.options.max_pixels)?.decode()).in_file(path)
     }
 
-    pub(crate) fn detect_encoded(&self, encoded: Result<Encoded>) -> Result<Detection> {
-        self.in_pool(|| Ok(self.decode_and_detect(encoded?)?.1))
+    /// Like [`load`](Self::load), for the contents of a file.
+    pub fn load_bytes(&self, bytes: &[u8]) -> Result<Photo> {
+        self.in_pool(|| Encoded::from_bytes(bytes, self.options.max_pixels)?.decode())
+    }
+
+    /// The same choices with an earlier built-in model, if no model was chosen and one has this
+    /// checksum.
+    pub(crate) fn with_earlier_model(&self, checksum: &str) -> Result<Option<Self>> {
+        let first = Model::v1();
+        if !self.choices.has_default_model() || first.fingerprint() != checksum {
+            return Ok(None);
+        }
+        let rebuilt = DetectorBuilder::clone(&self.choices).build_with(first, self.pool.clone())?;
+        Ok(Some(rebuilt.until(&self.cancel)))
+    }
+
+    fn detect_encoded(&self, encoded: Result<Encoded>) -> Result<Detection> {
+        self.in_pool(|| contain_panic(|| Ok(self.decode_and_detect(encoded?)?.1)))
     }
 
     pub(crate) fn decode_and_detect(&self, encoded: Encoded) -> Result<(Photo, Detection)> {
-        self.pyramid(encoded.size().into())?;
+        // A search that is too large is refused before the work of decoding.
+        self.pyramid(encoded.size())?;
+        self.cancel.check()?;
         self.cascade.prepare_in_background();
-        let mut decode = Timings::default().decode;
-        let photo = decode.time(|| encoded.decode())?;
+        let mut decode = Timings::start(self.options.is_timed).decode;
+        let photo = decode.measure(|| encoded.decode())?;
         let mut detection = self.detect_photo(&photo)?;
         detection.timings.decode = decode;
         Ok((photo, detection))
@@ -126,12 +162,7 @@ impl Detector {
 
     fn pyramid(&self, size: Size) -> Result<Pyramid> {
         let Options { min_face, max_face, scale_factor, max_pixels: limit, .. } = self.options;
-        let Size { width, height } = size;
-        ensure!(
-            width as u64 * height as u64 <= limit,
-            TooLarge,
-            "{width}x{height} is over the limit of {limit} pixels"
-        );
+        check_pixel_limit(size, limit)?;
         let faces = FaceSizes {
             smallest: min_face.pixels(size.shorter_side()),
             largest: max_face.map_or(f64::INFINITY, |face| face.pixels(size.shorter_side())),
@@ -140,30 +171,51 @@ impl Detector {
         Pyramid::new(size, faces, sweep, scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
     }
 
-    fn find(&self, pixels: Pixels, pyramid: &Pyramid, timings: &mut Timings) -> Result<Vec<Face>> {
-        let (halvings, scaling) = timings.prepare.time(|| {
+    fn run(&self, pixels: Pixels, start: Start) -> Result<Detection> {
+        let mut timings = Timings::start(self.options.is_timed);
+        let is_empty = match start {
+            Start::Pyramid(pyramid) => pyramid.scales.is_empty(),
+            Start::Boxes(boxes) => boxes.is_empty() || pixels.size().area() == 0,
+        };
+        let faces = if is_empty {
+            Vec::new()
+        } else {
+            self.in_pool(|| self.find(pixels, start, &mut timings))?
+        };
+        let Size { width, height } = pixels.size();
+        Ok(Detection {
+            width: width as u32,
+            height: height as u32,
+            faces,
+            warnings: Vec::new(),
+            timings,
+        })
+    }
+
+    fn find(&self, pixels: Pixels, start: Start, timings: &mut Timings) -> Result<Vec<Face>> {
+        let (halvings, scaling) = timings.prepare.measure(|| {
             rayon::join(
                 || Halvings::new(pixels, self.isa),
                 || Scaling::choose(pixels, self.options.prewhiten),
             )
         });
         let oversampling = self.model.scheme().oversampling();
-        let turns = if self.options.any_rotation { &Turn::ALL[..] } else { &Turn::ALL[..1] };
+        let is_turned = self.options.any_rotation && matches!(start, Start::Pyramid(_));
+        let turns = if is_turned { &Turn::ALL[..] } else { &Turn::ALL[..1] };
         let mut by_turn = Vec::new();
         for &turn in turns {
-            let image = View { halvings: &halvings, scaling, turn, oversampling };
-            by_turn.push((turn, self.cascade.run(&image, pyramid, timings)?));
+            let image =
+                View { halvings: &halvings, scaling, turn, oversampling, cancel: &self.cancel };
+            by_turn.push((turn, self.cascade.run(&image, start, timings)?));
         }
-        let size = pixels.size().map(|side| side as f32);
-        let faces =
-            merge_turns(&by_turn, pixels.size().into())?.into_iter().filter_map(|(turn, found)| {
-                Face::inside(size, found, self.options.any_rotation.then_some(turn))
-            });
-        let confident = faces.filter(|face| face.confidence >= self.options.min_confidence);
-        Ok(self
-            .options
-            .select
-            .apply(confident.collect(), size, |face| (face.bbox, face.confidence)))
+
+        let size = pixels.size();
+        let mut faces = Vec::new();
+        for (turn, found) in merge_turns(&by_turn, size)? {
+            faces.extend(Face::inside(size, found, is_turned.then_some(turn)));
+        }
+        faces.retain(|face| face.confidence >= self.options.min_confidence);
+        Ok(self.options.select.apply(faces, size, |face| (face.bbox, face.confidence)))
     }
 }
 

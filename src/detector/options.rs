@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::geometry::Size;
 use crate::model::LARGEST_SCALE_FACTOR;
 use crate::{BoundingBox, Error, Prewhiten, Result};
 
@@ -82,11 +83,13 @@ pub enum Select {
     Center,
 }
 
+named!(Select { All => "all", Largest => "largest", Confident => "confident", Center => "center" });
+
 impl Select {
     pub(crate) fn apply<T>(
         self,
         faces: Vec<T>,
-        [width, height]: [f32; 2],
+        image: Size,
         box_and_confidence: impl Fn(&T) -> (BoundingBox, f32),
     ) -> Vec<T> {
         if self == Self::All {
@@ -94,10 +97,11 @@ impl Select {
         }
         let merit = |face: &T| {
             let (bbox, confidence) = box_and_confidence(face);
-            let offset = [bbox.center().x - width / 2.0, bbox.center().y - height / 2.0];
+            let across = bbox.center().x - image.width as f32 / 2.0;
+            let down = bbox.center().y - image.height as f32 / 2.0;
             match self {
                 Self::Largest => bbox.area(),
-                Self::Center => bbox.area() - 2.0 * (offset[0].powi(2) + offset[1].powi(2)),
+                Self::Center => bbox.area() - 2.0 * (across.powi(2) + down.powi(2)),
                 _ => confidence,
             }
         };
@@ -116,6 +120,15 @@ pub enum Backend {
     Tract,
 }
 
+named!(Backend { Native => "native", Tract => "tract" });
+
+impl Backend {
+    /// The instruction set that the native kernels use on this CPU, such as `"avx2"`.
+    pub fn native_kernel() -> &'static str {
+        crate::simd::Isa::selected().name()
+    }
+}
+
 /// A detector's settings, with the model's defaults filled in.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Options {
@@ -129,6 +142,7 @@ pub(crate) struct Options {
     pub any_rotation: bool,
     pub backend: Backend,
     pub max_pixels: u64,
+    pub is_timed: bool,
 }
 
 impl Options {
@@ -152,7 +166,8 @@ impl Options {
                 "a threshold is from 0 to 1, not {threshold}"
             );
         }
-        let (confidence, factor) = (self.min_confidence, self.scale_factor);
+        let confidence = self.min_confidence;
+        let factor = self.scale_factor;
         ensure!(
             (0.0..=1.0).contains(&confidence),
             InvalidOption,

@@ -3,7 +3,8 @@
 
 use rayon::prelude::*;
 
-use super::Pixels;
+use crate::Pixels;
+use crate::geometry::Size;
 use crate::simd::{Isa, Kernel, Simd};
 
 const SMALLEST_SIDE: usize = 24;
@@ -11,7 +12,12 @@ const BYTES_PER_TASK: usize = 1 << 16;
 
 pub(crate) struct Halvings<'a> {
     full: Pixels<'a>,
-    halves: Vec<(Vec<u8>, [usize; 2])>,
+    halves: Vec<Half>,
+}
+
+struct Half {
+    data: Vec<u8>,
+    size: Size,
 }
 
 impl<'a> Halvings<'a> {
@@ -19,7 +25,7 @@ impl<'a> Halvings<'a> {
         let mut halvings = Self { full, halves: Vec::new() };
         loop {
             let last = halvings.level(halvings.halves.len());
-            if last.size().iter().any(|&side| side < 2 * SMALLEST_SIDE) {
+            if last.size().shorter_side() < 2 * SMALLEST_SIDE {
                 return halvings;
             }
             let half = halve(last, isa);
@@ -38,25 +44,25 @@ impl<'a> Halvings<'a> {
     }
 
     fn level(&self, level: usize) -> Pixels<'_> {
-        let Some((data, [width, height])) = level.checked_sub(1).map(|index| &self.halves[index])
-        else {
+        if level == 0 {
             return self.full;
-        };
-        Pixels::new(data, *width as u32, *height as u32, self.full.order())
+        }
+        let Half { data, size } = &self.halves[level - 1];
+        Pixels::new(data, size.width as u32, size.height as u32, self.full.order())
             .expect("`halve` sized it")
     }
 }
 
 /// An odd side's last pixel counts twice.
-fn halve(source: Pixels, isa: Isa) -> (Vec<u8>, [usize; 2]) {
-    let ([width, height], channels) =
-        (source.size().map(|side| side.div_ceil(2)), source.order().channels());
-    let mut data = vec![0; width * height * channels];
-    let rows = BYTES_PER_TASK.div_ceil(width * channels);
-    data.par_chunks_mut(rows * width * channels).enumerate().for_each(|(index, band)| {
+fn halve(source: Pixels, isa: Isa) -> Half {
+    let size = source.size().map(|side| side.div_ceil(2));
+    let channels = source.order().channels();
+    let mut data = vec![0; size.area() * channels];
+    let rows = BYTES_PER_TASK.div_ceil(size.width * channels);
+    data.par_chunks_mut(rows * size.width * channels).enumerate().for_each(|(index, band)| {
         isa.run(Band { source, first_row: index * rows, band });
     });
-    (data, [width, height])
+    Half { data, size }
 }
 
 struct Band<'a> {
@@ -83,21 +89,23 @@ impl Kernel for Band<'_> {
 impl Band<'_> {
     #[inline(always)]
     fn fill<const N: usize>(self) {
-        let [width, height] = self.source.size();
+        let Size { width, height } = self.source.size();
         let mut means = vec![0_u8; width * N];
         for (y, target) in (self.first_row..).zip(self.band.chunks_exact_mut(width.div_ceil(2) * N))
         {
-            let (upper, lower) =
-                (self.source.row(2 * y), self.source.row((2 * y + 1).min(height - 1)));
+            let upper = self.source.row(2 * y);
+            let lower = self.source.row((2 * y + 1).min(height - 1));
             // The mean at every column vectorises better than at every other one.
-            let (left, right) = (upper.iter().zip(lower), upper[N..].iter().zip(&lower[N..]));
+            let left = upper.iter().zip(lower);
+            let right = upper[N..].iter().zip(&lower[N..]);
             for (mean, ((&a, &b), (&c, &d))) in means.iter_mut().zip(left.zip(right)) {
                 *mean = ((u16::from(a) + u16::from(b) + u16::from(c) + u16::from(d) + 2) / 4) as u8;
             }
             for i in (width - 1) * N..width * N {
                 means[i] = (u16::from(upper[i]) + u16::from(lower[i])).div_ceil(2) as u8;
             }
-            let (target, means) = (target.as_chunks_mut::<N>().0, means.as_chunks::<N>().0);
+            let target = target.as_chunks_mut::<N>().0;
+            let means = means.as_chunks::<N>().0;
             let (pairs, odd) = means.as_chunks::<2>();
             for (pixel, pair) in target.iter_mut().zip(pairs) {
                 *pixel = pair[0];

@@ -1,15 +1,10 @@
-//! From files to pixels, and from pixels to the networks' input.
+//! From pixels to the networks' input: pre-whitening, halvings and the resampler.
 
-pub(crate) mod decode;
 mod halvings;
-mod photo;
-mod pixels;
 mod prewhiten;
 mod resample;
 mod view;
 
-pub use photo::Photo;
-pub use pixels::{PixelOrder, Pixels};
 pub use prewhiten::{Prewhiten, prewhiten};
 
 pub(crate) use halvings::Halvings;

@@ -1,7 +1,8 @@
 //! Pre-whitening, of face crops and in front of the networks.
 
-use super::Pixels;
+use crate::Pixels;
 use crate::array::{Array, ArrayView, Deviation, Element};
+use crate::geometry::Size;
 
 /// When to scale an image by its own mean and contrast before the networks see it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -15,6 +16,8 @@ pub enum Prewhiten {
     /// No image.
     Never,
 }
+
+named!(Prewhiten { Auto => "auto", Always => "always", Never => "never" });
 
 /// `(x - mean) / max(std, 1 / sqrt(n))` over all n values, as FaceNet-style recognisers expect.
 ///
@@ -72,8 +75,10 @@ impl Scaling {
 }
 
 fn sample_colours(pixels: Pixels) -> Array<u8> {
-    let ([width, height], order) = (pixels.size(), pixels.order());
-    let (step, colours) = (|side: usize| side.div_ceil(SAMPLED_SIDE).max(1), order.colours());
+    let Size { width, height } = pixels.size();
+    let order = pixels.order();
+    let step = |side: usize| side.div_ceil(SAMPLED_SIDE).max(1);
+    let colours = order.colours();
     let mut values = Vec::with_capacity(SAMPLED_SIDE * SAMPLED_SIDE);
     for y in (0..height).step_by(step(height)) {
         let sampled = pixels.row(y).chunks(order.channels() * step(width));

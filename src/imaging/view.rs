@@ -1,6 +1,7 @@
 //! An image as the networks see it: scaled, and perhaps turned. The turn costs no copy.
 
 use super::{Halvings, Resampler, Scaling};
+use crate::Cancel;
 use crate::geometry::{Rect, Size, Turn};
 
 #[derive(Clone, Copy)]
@@ -10,22 +11,24 @@ pub(crate) struct View<'a> {
     pub turn: Turn,
     /// Samples come from the coarsest halving that is still this many times finer than they are.
     pub oversampling: f64,
+    /// A back end looks at this before each piece of work.
+    pub cancel: &'a Cancel,
 }
 
 impl<'a> View<'a> {
     /// After the turn.
     pub fn size(&self) -> Size {
-        self.turn.size(self.halvings.full().size().into())
+        self.turn.size(self.halvings.full().size())
     }
 
     /// Sets up a resampler to bring a rectangle of the turned image to `size`, and returns the
     /// source rows that it reads. Its own rows are those of the image before the turn.
     pub fn aim(&self, resampler: &mut Resampler, rect: Rect, size: Size) -> Vec<&'a [u8]> {
         let size = self.turn.size(size);
-        let rect = self.turn.undo_rect(rect, self.halvings.full().size().into());
+        let rect = self.turn.undo_rect(rect, self.halvings.full().size());
         let ratio = f64::min(rect.width() / size.width as f64, rect.height() / size.height as f64);
         let (source, scale) = self.halvings.source_for(ratio / self.oversampling);
-        resampler.aim(source, rect.edges().map(|edge| edge * scale), [size.width, size.height])
+        resampler.aim(source, rect.scaled(scale), size)
     }
 
     /// A rectangle as `[colour][row][column]`, for engines that take plain tensors.
@@ -39,7 +42,7 @@ impl<'a> View<'a> {
         for colour in self.halvings.full().order().colours() {
             for y in 0..size.height {
                 for x in 0..size.width {
-                    let [column, row] = self.turn.undo([x as f64 + 0.5, y as f64 + 0.5], unturned);
+                    let (column, row) = self.turn.undo(x as f64 + 0.5, y as f64 + 0.5, unturned);
                     planes.push(pixels[row as usize * unturned.width + column as usize][colour]);
                 }
             }

@@ -48,7 +48,8 @@ impl Net {
         let mut layers = Vec::new();
         each_field(file, |number, layer| {
             if number == NET_LAYER {
-                let (mut name, mut blobs) = (Vec::new(), Vec::new());
+                let mut name = Vec::new();
+                let mut blobs = Vec::new();
                 each_field(layer, |number, field| match number {
                     LAYER_NAME => field.read_to_end(&mut name).map(drop),
                     LAYER_BLOB => Blob::read(field).map(|blob| blobs.push(blob)),
@@ -86,7 +87,8 @@ pub(super) fn read(stage: Stage, file: &mut Section) -> Result<Part> {
     let mut layers = Vec::new();
     for (number, &pool) in (1..).zip(pools) {
         let name = format!("conv{number}");
-        let (weights, bias) = (upright(net.take(&name, 0)?)?, net.take(&name, 1)?.into_vec());
+        let weights = upright(net.take(&name, 0)?)?;
+        let bias = net.take(&name, 1)?.into_vec();
         let slopes = net.take(&format!("prelu{number}"), 0)?.into_vec();
         layers.push(Layer { weights, bias, slopes, stride: 1, padding: 0, pool });
     }

@@ -2,6 +2,7 @@
 
 mod caffe;
 mod metadata;
+mod onnx_nodes;
 mod onnx_proto;
 mod onnx_read;
 mod onnx_write;
@@ -53,6 +54,9 @@ pub struct Model {
 }
 
 impl Model {
+    /// The files of an exported model.
+    pub const FILE_NAMES: [&'static str; 3] = ["pnet.onnx", "rnet.onnx", "onet.onnx"];
+
     /// The default weights, which are [`v1`](Self::v1).
     pub fn built_in() -> Self {
         Self::v1()
@@ -141,7 +145,6 @@ impl Model {
     }
 
     /// A checksum of the weights that is the same in any file format. Stored settings hold it.
-    #[cfg(feature = "cli")]
     pub(crate) fn fingerprint(&self) -> String {
         let mut checksum = crc32fast::Hasher::new();
         for network in self.networks.iter() {
@@ -219,8 +222,8 @@ pub(crate) fn networks_in(bytes: &[u8]) -> Vec<Network> {
     networks
 }
 
-pub(crate) fn onnx_name(stage: Stage) -> String {
-    format!("{}.onnx", stage.name())
+fn onnx_name(stage: Stage) -> String {
+    Model::FILE_NAMES[stage as usize].to_owned()
 }
 
 fn caffe_name(stage: Stage) -> String {

@@ -89,6 +89,9 @@ pub(super) struct Tensor {
     pub name: String,
     #[prost(bytes = "bytes", tag = "9")]
     pub raw: Bytes,
+    /// Set if the values are in another file.
+    #[prost(message, repeated, tag = "13")]
+    pub external: Vec<Entry>,
 }
 
 #[derive(Message)]

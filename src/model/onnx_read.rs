@@ -7,7 +7,8 @@ use prost::Message;
 use prost::bytes::Bytes;
 
 use super::metadata::Metadata;
-use super::onnx_proto::{self as proto, Attribute, Graph, Node};
+use super::onnx_nodes::{attribute, check_node, permutation, pool_window, uniform};
+use super::onnx_proto::{self as proto, Graph, Node};
 use super::wire::Section;
 use super::{Part, Stage};
 use crate::Result;
@@ -47,17 +48,23 @@ fn follow(graph: &Graph) -> Result<(Vec<Layer>, Vec<Head>)> {
     let input = graph.inputs.iter().find(|value| !is_weight(&value.name));
     let mut value = &*input.ok_or_else(|| error!(InvalidModel, "its graph has no input"))?.name;
     let mut layers: Vec<Layer> = Vec::new();
+    let mut pending = Rearranged::default();
     for _ in 0..graph.nodes.len() {
         let readers: Vec<&Node> = readers(graph, value).collect();
         let [node] = readers[..] else {
+            ensure!(pending.axes.is_none(), InvalidModel, "a Transpose node is out of place");
             let heads = readers.into_iter().map(|node| head(graph, node));
             let mut heads = heads.collect::<Result<Vec<_>>>()?;
             heads.sort_by_key(|head| head.bias.len());
             return Ok((layers, heads));
         };
         match (&*node.operator, layers.last_mut()) {
+            ("PRelu" | "MaxPool", _) if pending.axes.is_some() || pending.is_flat => {
+                return Err(error!(InvalidModel, "a {} node is out of place", node.operator));
+            }
             ("Conv" | "Gemm", _) => {
                 let Head { weights, bias } = linear(graph, node)?;
+                let weights = std::mem::take(&mut pending).undo_in(weights, layers.last())?;
                 let stride = uniform(node, "strides").unwrap_or(1);
                 let padding = uniform(node, "pads").unwrap_or(0);
                 layers.push(Layer {
@@ -86,7 +93,11 @@ fn follow(graph: &Graph) -> Result<(Vec<Layer>, Vec<Head>)> {
             ("MaxPool", Some(layer)) if layer.pool.is_none() => {
                 layer.pool = Some(pool_window(node)?)
             }
-            ("Flatten" | "Identity", _) => {}
+            ("Transpose", Some(_)) if pending.axes.is_none() && !pending.is_flat => {
+                pending.axes = Some(permutation(node)?);
+            }
+            ("Flatten" | "Reshape", _) => pending.is_flat = true,
+            ("Identity", _) => {}
             (operator, _) => return Err(error!(InvalidModel, "a {operator} node is out of place")),
         }
         value = &node.outputs[0];
@@ -94,8 +105,45 @@ fn follow(graph: &Graph) -> Result<(Vec<Layer>, Vec<Head>)> {
     Err(error!(InvalidModel, "its graph never forks into class and box heads"))
 }
 
+/// What was done to the features since the last layer. Only a dense layer may follow it.
+#[derive(Default)]
+struct Rearranged {
+    /// The order of the batch, channel, row and column axes.
+    axes: Option<[usize; 4]>,
+    is_flat: bool,
+}
+
+impl Rearranged {
+    /// The weights that give the same result on the features as they were.
+    fn undo_in(self, weights: Array<f32>, previous: Option<&Layer>) -> Result<Array<f32>> {
+        if self.axes.is_none() && !self.is_flat {
+            return Ok(weights);
+        }
+        let &[outputs, inputs] = weights.shape() else {
+            return Err(error!(
+                InvalidModel,
+                "a Conv node follows a Transpose, Reshape or Flatten"
+            ));
+        };
+        let Some((axes, previous)) = self.axes.zip(previous) else { return Ok(weights) };
+        let channels = previous.weights.shape().first().copied().unwrap_or(0);
+        let side = inputs.checked_div(channels).unwrap_or(0).isqrt();
+        let plain = [outputs, channels, side, side];
+        let stored = Array::from_vec(&axes.map(|axis| plain[axis]), weights.into_vec())
+            .map_err(|_| error!(InvalidModel, "a Gemm node does not fit the features before it"))?;
+        let mut inverse = [0; 4];
+        for (place, axis) in axes.into_iter().enumerate() {
+            inverse[axis] = place as isize;
+        }
+        Ok(stored.view().permute(&inverse)?.to_owned())
+    }
+}
+
+/// Those that read its values, and not just its shape.
 fn readers<'g>(graph: &'g Graph, value: &'g str) -> impl Iterator<Item = &'g Node> {
-    graph.nodes.iter().filter(move |node| node.inputs[0] == value)
+    graph.nodes.iter().filter(move |node| {
+        node.operator != "Shape" && node.inputs.first().is_some_and(|input| input == value)
+    })
 }
 
 fn head(graph: &Graph, node: &Node) -> Result<Head> {
@@ -109,12 +157,32 @@ fn head(graph: &Graph, node: &Node) -> Result<Head> {
         uniform(node, "strides").unwrap_or(1) == 1 && uniform(node, "pads").unwrap_or(0) == 0;
     ensure!(is_plain, InvalidModel, "a head has \"strides\" or \"pads\"");
     let head = linear(graph, node)?;
-    for next in readers(graph, &node.outputs[0]) {
-        let is_last = readers(graph, &next.outputs[0]).next().is_none();
-        let allowed = next.operator == "Softmax" && head.bias.len() == 2 && is_last;
-        ensure!(allowed, InvalidModel, "a head is followed by {}", next.operator);
+    let mut after = Vec::new();
+    let mut last = node;
+    while let Some(next) = readers(graph, &last.outputs[0]).next().filter(|_| after.len() < 4) {
+        ensure!(readers(graph, &last.outputs[0]).count() == 1, InvalidModel, "a head forks");
+        after.push(next);
+        last = next;
+    }
+    if let Some(next) = after.first() {
+        let is_allowed = head.bias.len() == 2 && is_softmax_of_classes(&after);
+        ensure!(is_allowed, InvalidModel, "a head is followed by {}", next.operator);
     }
     Ok(head)
+}
+
+/// Before operator set 13, PyTorch moved the classes to the last axis and back.
+fn is_softmax_of_classes(nodes: &[&Node]) -> bool {
+    let is_softmax = |node: &Node, axes: [i64; 2]| {
+        node.operator == "Softmax"
+            && attribute(node, "axis").is_none_or(|axis| axes.contains(&axis.int))
+    };
+    let swaps = |node: &Node| node.operator == "Transpose" && permutation(node) == Ok([0, 3, 2, 1]);
+    match *nodes {
+        [softmax] => is_softmax(softmax, [1, -1]),
+        [there, softmax, back] => swaps(there) && is_softmax(softmax, [3, -1]) && swaps(back),
+        _ => false,
+    }
 }
 
 fn linear(graph: &Graph, node: &Node) -> Result<Head> {
@@ -126,7 +194,12 @@ fn linear(graph: &Graph, node: &Node) -> Result<Head> {
 }
 
 fn weights(graph: &Graph, node: &Node, input: usize) -> Result<Array<f32>> {
-    let name = node.inputs.get(input);
+    let mut name = node.inputs.get(input);
+    // An exporter stores equal weights once, and copies them.
+    let is_copy = |copy: &&Node| copy.operator == "Identity" && copy.outputs.first() == name;
+    if let Some(copy) = graph.nodes.iter().find(is_copy) {
+        name = copy.inputs.first();
+    }
     let tensor = graph.initializers.iter().find(|tensor| Some(&tensor.name) == name);
     let tensor = tensor.ok_or_else(|| {
         error!(
@@ -134,6 +207,14 @@ fn weights(graph: &Graph, node: &Node, input: usize) -> Result<Array<f32>> {
             "a {} node's weights or bias are not stored in the file", node.operator
         )
     })?;
+    if let Some(location) = tensor.external.iter().find(|entry| entry.key == "location") {
+        return Err(error!(
+            InvalidModel,
+            "its weights are external data, in {:?}, which is not read: export it as one file \
+             (in PyTorch, with external_data=False)",
+            location.value
+        ));
+    }
     ensure!(
         tensor.element == proto::FLOAT_TENSOR,
         InvalidModel,
@@ -142,64 +223,4 @@ fn weights(graph: &Graph, node: &Node, input: usize) -> Result<Array<f32>> {
     );
     let raw = tensor.raw.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
     super::tensor(&tensor.name, &tensor.dims, raw.chain(tensor.floats.iter().copied()).collect())
-}
-
-fn attribute<'n>(node: &'n Node, name: &str) -> Option<&'n Attribute> {
-    node.attributes.iter().find(|attribute| attribute.name == name)
-}
-
-/// An attribute that [`check_node`] found to be the same for every axis.
-fn uniform(node: &Node, name: &str) -> Option<usize> {
-    attribute(node, name)?.ints.first().map(|&value| value as usize)
-}
-
-fn pool_window(node: &Node) -> Result<usize> {
-    let ints = |name| attribute(node, name).map_or(&[][..], |attribute| &attribute.ints);
-    let rounds_up = attribute(node, "ceil_mode").is_some_and(|flag| flag.int == 1);
-    match (ints("kernel_shape"), ints("strides")) {
-        (window @ ([2, 2] | [3, 3]), [2, 2]) if rounds_up => Ok(window[0] as usize),
-        _ => Err(error!(InvalidModel, "a pool must be 2x2 or 3x3, with stride 2 and ceil_mode")),
-    }
-}
-
-fn check_node(node: &Node) -> Result<()> {
-    const OPERATORS: [&str; 7] =
-        ["Conv", "PRelu", "MaxPool", "Flatten", "Gemm", "Softmax", "Identity"];
-    let operator = &*node.operator;
-    ensure!(
-        OPERATORS.contains(&operator),
-        InvalidModel,
-        "it uses the operator {operator:?}; a network may use only {}",
-        OPERATORS.join(", ")
-    );
-    let connected = !node.inputs.is_empty() && node.outputs.len() == 1;
-    ensure!(connected, InvalidModel, "a {operator} node lacks its input or its one output");
-    for attribute in &node.attributes {
-        let all = |expected| attribute.ints.iter().all(|&value| value == expected);
-        let supported = match (operator, &*attribute.name) {
-            (_, "kernel_shape" | "transB" | "ceil_mode") | ("MaxPool", "strides") => true,
-            ("Conv", "strides") => all(1) || (all(2) && attribute.ints.len() == 2),
-            ("Conv", "pads") => all(0) || (all(1) && attribute.ints.len() == 4),
-            (_, "strides" | "dilations") => all(1),
-            (_, "pads") => all(0),
-            (_, "group" | "axis") => {
-                attribute.int == 1 || (operator, attribute.int) == ("Softmax", -1)
-            }
-            (_, "transA" | "storage_order") => attribute.int == 0,
-            (_, "alpha" | "beta") => attribute.float == 1.0,
-            (_, "auto_pad") => match &attribute.text[..] {
-                b"NOTSET" => true,
-                b"VALID" => uniform(node, "pads").unwrap_or(0) == 0,
-                _ => false,
-            },
-            _ => false,
-        };
-        ensure!(
-            supported,
-            InvalidModel,
-            "a {operator} node's {:?} is not supported",
-            attribute.name
-        );
-    }
-    Ok(())
 }

@@ -23,7 +23,9 @@ pub(super) fn encode(stage: Stage, network: &Network, metadata: Metadata) -> Vec
 fn graph(stage: Stage, network: &Network) -> Graph {
     let any_size = stage == Stage::Propose;
     let mut graph = Graph { name: stage.name().into(), ..Graph::default() };
-    let (mut value, mut side, mut flat) = (String::from("image"), network.input_side, false);
+    let mut value = String::from("image");
+    let mut side = network.input_side;
+    let mut flat = false;
     let sides =
         if any_size { [symbol("height"), symbol("width")] } else { [size(side), size(side)] };
     graph.inputs.push(describe(&value, 3, sides.into()));
@@ -31,9 +33,11 @@ fn graph(stage: Stage, network: &Network) -> Graph {
     for (number, layer) in (1..).zip(&network.layers) {
         let rest_is_plain = network.layers[number - 1..].iter().all(|layer| layer.is_plain());
         if !any_size && !flat && layer.kernel() == side && rest_is_plain {
-            (value, flat) = (add(&mut graph, "Flatten", "flat", &value, [], []), true);
+            value = add(&mut graph, "Flatten", "flat", &value, [], []);
+            flat = true;
         }
-        let (outputs, bias) = (layer.outputs(), layer.bias.clone());
+        let outputs = layer.outputs();
+        let bias = layer.bias.clone();
         let shape =
             if flat { &[outputs, layer.weights.len() / outputs] } else { layer.weights.shape() };
         value = linear(
@@ -104,12 +108,13 @@ fn add<const W: usize, const A: usize>(
         graph.initializers.push(proto::Tensor {
             dims: shape.iter().map(|&side| side as i64).collect(),
             element: proto::FLOAT_TENSOR,
-            floats: Vec::new(),
             name: format!("{name}.{role}"),
             raw: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            ..proto::Tensor::default()
         });
     }
-    let (outputs, operator) = (vec![name.to_owned()], operator.to_owned());
+    let outputs = vec![name.to_owned()];
+    let operator = operator.to_owned();
     graph.nodes.push(proto::Node { inputs, outputs, operator, attributes: attributes.into() });
     name.to_owned()
 }

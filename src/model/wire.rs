@@ -13,7 +13,8 @@ pub(super) fn each_field(
 ) -> io::Result<()> {
     while message.limit() > 0 {
         let key = varint(message)?;
-        let (number, kind) = (key >> 3, key & 7);
+        let number = key >> 3;
+        let kind = key & 7;
         let len = match kind {
             0 => varint(message).map(|_| 0)?,
             1 => 8,
@@ -36,7 +37,8 @@ pub(super) fn each_field(
 }
 
 pub(super) fn varint(section: &mut Section) -> io::Result<u64> {
-    let (mut value, mut byte) = (0, [0]);
+    let mut value = 0;
+    let mut byte = [0];
     for shift in (0..u64::BITS).step_by(7) {
         section.read_exact(&mut byte)?;
         value |= u64::from(byte[0] & 0x7f) << shift;

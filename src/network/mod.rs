@@ -138,7 +138,8 @@ impl Network {
             "it must reduce {input_side}x{input_side} to 1x1, not {side}x{side}"
         );
         for head in &mut heads {
-            let (shape, wanted) = (head.weights.shape(), [head.bias.len(), channels, 1, 1]);
+            let shape = head.weights.shape();
+            let wanted = [head.bias.len(), channels, 1, 1];
             ensure!(
                 shape == wanted || shape == &wanted[..2],
                 InvalidModel,

@@ -1,3 +1,5 @@
+//! The AMSGrad optimiser.
+
 use super::{Result, same_shape};
 use crate::array::{Array, ArrayView, Float};
 
@@ -22,7 +24,9 @@ impl<T: Float> AmsGrad<T> {
     /// An optimiser for parameters of this shape.
     pub fn new(shape: &[usize], learning_rate: f64) -> Result<Self> {
         let zeros = Array::zeros(shape)?;
-        let (m, v, v_hat) = (zeros.clone(), zeros.clone(), zeros);
+        let m = zeros.clone();
+        let v = zeros.clone();
+        let v_hat = zeros;
         Ok(Self { learning_rate, beta1: 0.9, beta2: 0.999, epsilon: 1e-8, steps: 0.0, m, v, v_hat })
     }
 

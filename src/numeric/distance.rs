@@ -1,3 +1,5 @@
+//! Distances between vectors.
+
 use super::{Result, row_mask, same_shape};
 use crate::array::{Array, ArrayView, Float};
 
@@ -48,7 +50,8 @@ pub fn cosine_proximity_gradient<T: Float>(
     epsilon: T,
 ) -> Result<Array<T>> {
     same_shape(labels.shape(), predictions.shape())?;
-    let (target, norms) = (l2_normalize(labels, epsilon)?, row_norms(predictions)?);
+    let target = l2_normalize(labels, epsilon)?;
+    let norms = row_norms(predictions)?;
     let divisors = norms.maximum(epsilon)?;
     let direction = predictions / &divisors;
     let mut cosines = (&target * &direction).along(&[-1])?.keep_axes().sum();

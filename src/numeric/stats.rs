@@ -31,7 +31,8 @@ impl<T: Float> MinMaxStats<T> {
         if rows.shape()[0] == 0 {
             return Ok(());
         }
-        let (low, high) = (rows.along(&[0])?.min()?, rows.along(&[0])?.max()?);
+        let low = rows.along(&[0])?.min()?;
+        let high = rows.along(&[0])?.max()?;
         let (min, max) = self.bounds.get_or_insert_with(|| (low.clone(), high.clone()));
         same_shape(min.shape(), low.shape())?;
         min.minimum_in_place(&low)?;
@@ -74,19 +75,21 @@ impl<T: Float> MeanStdStats<T> {
         if added == 0 {
             return Ok(());
         }
-        let (mut mean, std) =
-            (rows.along(&[0])?.mean(), rows.along(&[0])?.std(Deviation::Population));
+        let mut mean = rows.along(&[0])?.mean();
+        let std = rows.along(&[0])?.std(Deviation::Population);
         let mut variance = &std * &std;
         if let Some((old_mean, old_variance)) = &self.mean_and_variance {
             same_shape(old_mean.shape(), mean.shape())?;
             // Pooling by the shift of the means avoids the cancellation of a sum of squares.
             let share = added as f64 / (self.count + added) as f64;
-            let (new, old, shift) =
-                (T::from_f64(share), T::from_f64(1.0 - share), &mean - old_mean);
+            let new = T::from_f64(share);
+            let old = T::from_f64(1.0 - share);
+            let shift = &mean - old_mean;
             variance = variance * new + &(old_variance * old) + &(&shift * &shift * new * old);
             mean = shift * new + old_mean;
         }
-        (self.count, self.mean_and_variance) = (self.count + added, Some((mean, variance)));
+        self.count = self.count + added;
+        self.mean_and_variance = Some((mean, variance));
         Ok(())
     }
 

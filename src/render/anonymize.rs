@@ -1,10 +1,12 @@
 //! Hiding faces.
 
 use std::f32::consts::SQRT_2;
+use std::ops::Range;
 
 use super::Mark;
+use crate::geometry::{Rect, Size};
 use crate::imaging::resample_to_bytes;
-use crate::{BoundingBox, Photo, Pixels, Result};
+use crate::{BoundingBox, Photo, Pixels, Point, Result};
 
 /// Blurring and pixelating keep only this many colours along the mask's longer side, so their
 /// strength follows the face's size.
@@ -14,6 +16,9 @@ const MOSAIC_CELLS: f32 = 4.0;
 const SMOOTHING: usize = 2;
 /// The soft rim outside a blurred ellipse, as a share of its radius.
 const FEATHER: f32 = 0.12;
+/// If the middle of a face, this share of its box each way, is opaque, alpha is only an outline.
+const MIDDLE: f32 = 0.5;
+const OPAQUE: u8 = 250;
 
 /// What replaces a face.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -28,6 +33,8 @@ pub enum Method {
     Solid,
 }
 
+named!(Method { Blur => "blur", Pixelate => "pixelate", Solid => "solid" });
+
 /// The outline of what is replaced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
@@ -38,6 +45,8 @@ pub enum Mask {
     /// The grown box.
     Box,
 }
+
+named!(Mask { Ellipse => "ellipse", Box => "box" });
 
 /// How to [`anonymize`]. Start from `default()` and set fields.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -74,8 +83,9 @@ impl AnonymizeOptions {
     }
 }
 
-/// Hides faces in place, in the alpha channel too. Colour under fully transparent pixels is erased
-/// throughout, since no one can check by eye what it shows. After an error the photo is unchanged.
+/// Hides faces in place. A cut-out keeps its outline, but a face that is drawn in the alpha channel
+/// is hidden there too. Colour under fully transparent pixels is erased throughout, since no one
+/// can check by eye what it shows. After an error the photo is unchanged.
 ///
 /// A detector misses some faces: look at the result before you publish it.
 pub fn anonymize(
@@ -96,67 +106,133 @@ pub fn anonymize(
     Ok(())
 }
 
-fn hide(photo: &mut Photo, face: BoundingBox, options: &AnonymizeOptions) -> Result<()> {
-    let is_ellipse = options.mask == Mask::Ellipse;
-    let reach = (1.0 + options.grow) * if is_ellipse { SQRT_2 } else { 1.0 };
-    // The extra pixel takes in every pixel that the box touches at all.
-    let (center, radii) =
-        (face.center(), [face.width, face.height].map(|side| (side + 1.0) * reach / 2.0));
-    let feather = if is_ellipse && options.method == Method::Blur { FEATHER } else { 0.0 };
-    let outer = BoundingBox::around(
-        center,
-        2.0 * radii[0] * (1.0 + feather),
-        2.0 * radii[1] * (1.0 + feather),
-    );
-    let [left, top, right, bottom] = Mark::from(outer).visible_in(photo)?.corners();
-    let area = [left.floor(), top.floor(), right.ceil(), bottom.ceil()].map(|edge| edge as usize);
-    let cover = cover_for(photo, area, options.method)?;
+/// The part of a photo that one face's mask replaces.
+struct Outline {
+    center: Point,
+    radius_across: f32,
+    radius_down: f32,
+    mask: Mask,
+    feather: f32,
+}
 
-    let (channels, width) = (photo.order.channels(), photo.width as usize);
-    for (y, cover) in (area[1]..).zip(cover.chunks_exact((area[2] - area[0]) * channels)) {
-        let row = photo.data[(y * width + area[0]) * channels..].chunks_exact_mut(channels);
-        for ((x, pixel), cover) in (area[0]..).zip(row).zip(cover.chunks_exact(channels)) {
-            let offset =
-                [(x as f32 + 0.5 - center.x) / radii[0], (y as f32 + 0.5 - center.y) / radii[1]];
-            let beyond = (offset[0].powi(2) + offset[1].powi(2)).sqrt() - 1.0;
-            if !is_ellipse || beyond <= 0.0 {
-                pixel.copy_from_slice(cover);
-            } else if beyond < feather {
-                for (value, &cover) in pixel.iter_mut().zip(cover) {
-                    *value = (f32::from(cover)
-                        + (f32::from(*value) - f32::from(cover)) * beyond / feather
-                        + 0.5) as u8;
-                }
+impl Outline {
+    fn around(face: BoundingBox, options: &AnonymizeOptions) -> Self {
+        let is_ellipse = options.mask == Mask::Ellipse;
+        let reach = (1.0 + options.grow) * if is_ellipse { SQRT_2 } else { 1.0 };
+        // The extra pixel takes in every pixel that the box touches at all.
+        let radius = |side: f32| (side + 1.0) * reach / 2.0;
+        Self {
+            center: face.center(),
+            radius_across: radius(face.width),
+            radius_down: radius(face.height),
+            mask: options.mask,
+            feather: if is_ellipse && options.method == Method::Blur { FEATHER } else { 0.0 },
+        }
+    }
+
+    fn bounds(&self) -> BoundingBox {
+        let side = |radius: f32| 2.0 * radius * (1.0 + self.feather);
+        BoundingBox::around(self.center, side(self.radius_across), side(self.radius_down))
+    }
+
+    /// The share of a pixel, within the bounds, that stays as it was.
+    fn spared(&self, x: usize, y: usize) -> f32 {
+        let across = (x as f32 + 0.5 - self.center.x) / self.radius_across;
+        let down = (y as f32 + 0.5 - self.center.y) / self.radius_down;
+        let beyond = (across.powi(2) + down.powi(2)).sqrt() - 1.0;
+        if self.mask == Mask::Box || beyond <= 0.0 { 0.0 } else { (beyond / self.feather).min(1.0) }
+    }
+}
+
+/// Whole pixels of a photo.
+struct Area {
+    columns: Range<usize>,
+    rows: Range<usize>,
+}
+
+impl Area {
+    fn touched_by(bbox: BoundingBox, photo: &Photo) -> Result<Self> {
+        let [left, top, right, bottom] = Mark::from(bbox).visible_in(photo)?.corners();
+        let size = photo.pixels().size();
+        Ok(Self {
+            columns: left as usize..size.width.min(right.ceil() as usize),
+            rows: top as usize..size.height.min(bottom.ceil() as usize),
+        })
+    }
+
+    fn size(&self) -> Size {
+        Size { width: self.columns.len(), height: self.rows.len() }
+    }
+
+    fn rect(&self) -> Rect {
+        Rect {
+            left: self.columns.start as f64,
+            top: self.rows.start as f64,
+            right: self.columns.end as f64,
+            bottom: self.rows.end as f64,
+        }
+    }
+}
+
+fn hide(photo: &mut Photo, face: BoundingBox, options: &AnonymizeOptions) -> Result<()> {
+    let outline = Outline::around(face, options);
+    let area = Area::touched_by(outline.bounds(), photo)?;
+    let cover = cover_for(photo, &area, options.method)?;
+    let channels = photo.order.channels();
+    let keeps_alpha = options.method != Method::Solid && is_cut_out(photo, face)?;
+    let replaced = if keeps_alpha { channels - 1 } else { channels };
+
+    let mut covers = cover.chunks_exact(channels);
+    for y in area.rows {
+        for (x, cover) in area.columns.clone().zip(&mut covers) {
+            let pixel = &mut photo.data[(y * photo.width as usize + x) * channels..][..replaced];
+            let spared = outline.spared(x, y);
+            for (value, &cover) in pixel.iter_mut().zip(cover) {
+                *value = (f32::from(cover) + (f32::from(*value) - f32::from(cover)) * spared + 0.5)
+                    as u8;
             }
         }
     }
     Ok(())
 }
 
-/// The pixels that replace an area (left, top, right, bottom).
-fn cover_for(photo: &Photo, area: [usize; 4], method: Method) -> Result<Vec<u8>> {
-    let (size, channels) = ([area[2] - area[0], area[3] - area[1]], photo.order.channels());
+fn is_cut_out(photo: &Photo, face: BoundingBox) -> Result<bool> {
+    if !photo.has_alpha() {
+        return Ok(false);
+    }
+    let middle = BoundingBox::around(face.center(), face.width * MIDDLE, face.height * MIDDLE);
+    let Area { columns, mut rows } = Area::touched_by(middle, photo)?;
+    let channels = photo.order.channels();
+    let is_opaque = |row: &[u8], x: usize| row[(x + 1) * channels - 1] >= OPAQUE;
+    Ok(rows.all(|y| columns.clone().all(|x| is_opaque(photo.pixels().row(y), x))))
+}
+
+/// The pixels that replace an area.
+fn cover_for(photo: &Photo, area: &Area, method: Method) -> Result<Vec<u8>> {
+    let size = area.size();
+    let channels = photo.order.channels();
     if method == Method::Solid {
         let mut black = vec![0; channels];
         black[channels - 1] = if photo.has_alpha() { u8::MAX } else { 0 };
-        return Ok(black.repeat(size[0] * size[1]));
+        return Ok(black.repeat(size.area()));
     }
     let cells = if method == Method::Blur { BLUR_CELLS } else { MOSAIC_CELLS };
-    let grid = size
-        .map(|side| (side as f32 * cells / size[0].max(size[1]) as f32).round().max(1.0) as usize);
-    let colours = resample_to_bytes(photo.pixels(), area.map(|edge| edge as f64), grid);
+    let longer_side = size.width.max(size.height) as f32;
+    let grid = size.map(|side| (side as f32 * cells / longer_side).round().max(1.0) as usize);
+    let colours = resample_to_bytes(photo.pixels(), area.rect(), grid);
     if method == Method::Pixelate {
-        let cell = |index: usize| {
-            (index / size[0] * grid[1] / size[1]) * grid[0] + index % size[0] * grid[0] / size[0]
-        };
-        return Ok((0..size[0] * size[1])
-            .flat_map(|index| &colours[cell(index) * channels..][..channels])
-            .copied()
-            .collect());
+        let mut blocks = Vec::with_capacity(size.area() * channels);
+        for y in 0..size.height {
+            for x in 0..size.width {
+                let cell = y * grid.height / size.height * grid.width + x * grid.width / size.width;
+                blocks.extend(&colours[cell * channels..][..channels]);
+            }
+        }
+        return Ok(blocks);
     }
-    let enlarge = |data: &[u8], [width, height]: [usize; 2], to| -> Result<Vec<u8>> {
-        let source = Pixels::new(data, width as u32, height as u32, photo.order)?;
-        Ok(resample_to_bytes(source, [0.0, 0.0, width as f64, height as f64], to))
+    let enlarge = |data: &[u8], from: Size, to: Size| -> Result<Vec<u8>> {
+        let source = Pixels::new(data, from.width as u32, from.height as u32, photo.order)?;
+        Ok(resample_to_bytes(source, Rect::of_size(from), to))
     };
     let finer = grid.map(|side| side * SMOOTHING);
     enlarge(&enlarge(&colours, grid, finer)?, finer, size)

@@ -4,11 +4,14 @@ use image::{ImageBuffer, Luma, LumaA, Pixel, Rgb, Rgba};
 use imageproc::geometric_transformations::{Border, Interpolation, Projection, warp_into};
 
 use super::Mark;
-use crate::geometry::Affine;
+use crate::geometry::{Affine, Place, Rect, Size};
 use crate::imaging::resample_to_bytes;
-use crate::{BoundingBox, FaceSize, Photo, Point, Result};
+use crate::{BoundingBox, FaceSize, Photo, Result};
 
 const ARCFACE_SIDE: f64 = 112.0;
+/// insightface's other frame, in which the template lies 8 pixels further right.
+const ARCFACE_WIDER_SIDE: f64 = 128.0;
+/// Counted from the centre of the first pixel, as OpenCV does.
 const ARCFACE_TEMPLATE: [[f64; 2]; 5] = [
     [38.2946, 51.6963],
     [73.5318, 51.5014],
@@ -27,10 +30,13 @@ pub enum Align {
     None,
     /// About the box's centre, until the eyes are level.
     Eyes,
-    /// By the least-squares similarity from the five keypoints to ArcFace's template, which is
-    /// scaled from 112x112 to the crop's shorter side and centred.
+    /// By the least-squares similarity from the five keypoints to ArcFace's template. As in
+    /// insightface, its frame is 128x128 if the crop's shorter side is a multiple of that and not
+    /// of 112, and otherwise 112x112. The frame is scaled to that side and centred.
     ArcFace,
 }
+
+named!(Align { None => "none", Eyes => "eyes", ArcFace => "arcface" });
 
 /// How to [`crop`]. Start from `default()` and set fields.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,7 +62,8 @@ impl Default for CropOptions {
 
 impl CropOptions {
     pub(crate) fn check(&self) -> Result<()> {
-        let ([width, height], margin) = (self.size, self.margin);
+        let [width, height] = self.size;
+        let margin = self.margin;
         let sides_fit = self.size.iter().all(|side| (1..=LARGEST_SIDE).contains(side));
         ensure!(
             sides_fit,
@@ -105,107 +112,119 @@ pub fn crop(photo: &Photo, face: impl Into<Mark>, options: &CropOptions) -> Resu
     let inverse = matrix
         .inverse()
         .ok_or_else(|| error!(InvalidInput, "the face's keypoints all coincide"))?;
-    let ([width, height], channels) = (options.size, photo.order.channels());
-    let (w, h) = (f64::from(width), f64::from(height));
-    let corners = [[0.0, 0.0], [w, 0.0], [0.0, h], [w, h]].map(|corner| inverse.apply(corner));
-    let edge = |axis: usize, pick: fn(f64, f64) -> f64| {
-        corners.iter().fold(f64::NAN, |edge, c| pick(edge, c[axis]))
-    };
-    let bounds = [edge(0, f64::min), edge(1, f64::min), edge(0, f64::max), edge(1, f64::max)];
+    let [width, height] = options.size;
+    let size = Size::new(width, height);
+    let bounds = bounds_of(size, inverse);
     let data = match options.align {
-        Align::None => resample_to_bytes(photo.pixels(), bounds, [width as usize, height as usize]),
-        _ => turned(photo, matrix, bounds, options.size)?,
+        Align::None => resample_to_bytes(photo.pixels(), bounds, size),
+        _ => turned(photo, matrix, bounds, size)?,
     };
-    Ok(Crop {
-        photo: Photo {
-            profile: photo.profile.clone(),
-            ..Photo::new(width, height, channels, data)
-        },
-        matrix: matrix.0,
-    })
+    let pixels = Photo::new(width, height, photo.order.channels(), data);
+    Ok(Crop { photo: Photo { profile: photo.profile.clone(), ..pixels }, matrix: matrix.0 })
+}
+
+/// The part of the photo that a crop of this size draws on.
+fn bounds_of(crop: Size, to_photo: Affine) -> Rect {
+    let Rect { left, top, right, bottom } = Rect::of_size(crop);
+    let corners = [(left, top), (right, top), (left, bottom), (right, bottom)];
+    let corners = corners.map(|(x, y)| to_photo.apply(Place { x, y }));
+    let across = corners.map(|corner| corner.x);
+    let down = corners.map(|corner| corner.y);
+    Rect {
+        left: across.into_iter().fold(f64::INFINITY, f64::min),
+        top: down.into_iter().fold(f64::INFINITY, f64::min),
+        right: across.into_iter().fold(f64::NEG_INFINITY, f64::max),
+        bottom: down.into_iter().fold(f64::NEG_INFINITY, f64::max),
+    }
 }
 
 fn framing(photo: &Photo, face: &Mark, options: &CropOptions) -> Result<Affine> {
-    let ([width, height], bbox) = (options.size.map(f64::from), face.bbox);
-    let pair = |point: Point| [f64::from(point.x), f64::from(point.y)];
-    let points = || {
-        let points = face.keypoints.map(|keypoints| keypoints.to_array().map(pair));
-        points
-            .ok_or_else(|| error!(InvalidInput, "aligning needs keypoints, and this face has none"))
-    };
-    let margin = options.margin_for(bbox.width.max(bbox.height));
-    let mut frame = BoundingBox::around(bbox.center(), bbox.width + margin, bbox.height + margin);
+    let [width, height] = options.size.map(f64::from);
     let angle = match options.align {
         Align::ArcFace => {
-            let side = width.min(height);
-            let place = |[x, y]: [f64; 2]| {
-                [
-                    x * side / ARCFACE_SIDE + (width - side) / 2.0,
-                    y * side / ARCFACE_SIDE + (height - side) / 2.0,
-                ]
-            };
-            return Ok(Affine::fit_similarity(points()?, ARCFACE_TEMPLATE.map(place)));
+            return Ok(Affine::fit_similarity(points_of(face)?, template(width, height)));
         }
         Align::Eyes => {
-            points().map(|[left, right, ..]| -(right[1] - left[1]).atan2(right[0] - left[0]))?
+            let [left, right, ..] = points_of(face)?;
+            -(right.y - left.y).atan2(right.x - left.x)
         }
         Align::None => 0.0,
     };
-    let fit =
-        |frame: BoundingBox| [width / f64::from(frame.width), height / f64::from(frame.height)];
-    let scales = if options.stretch {
+    let bbox = face.bbox;
+    let margin = options.margin_for(bbox.width.max(bbox.height));
+    let mut frame = BoundingBox::around(bbox.center(), bbox.width + margin, bbox.height + margin);
+    if options.stretch {
         frame = Mark::from(frame).visible_in(photo)?;
-        fit(frame)
-    } else {
-        [fit(frame)[0].min(fit(frame)[1]); 2]
+    }
+    let mut scale_across = width / f64::from(frame.width);
+    let mut scale_down = height / f64::from(frame.height);
+    if !options.stretch {
+        scale_across = scale_across.min(scale_down);
+        scale_down = scale_across;
+    }
+    let Affine([across, down]) =
+        Affine::similarity(angle.cos(), angle.sin(), frame.center().into(), Place::default());
+    let fitted = |[a, b, shift]: [f64; 3], scale: f64, side: f64| {
+        [a * scale, b * scale, shift * scale + side / 2.0]
     };
-    let Affine(turn) = Affine::similarity(angle.cos(), angle.sin(), pair(frame.center()), [0.0; 2]);
-    Ok(Affine([0, 1].map(|axis| {
-        let [a, b, shift] = turn[axis].map(|value| value * scales[axis]);
-        [a, b, shift + [width, height][axis] / 2.0]
-    })))
+    Ok(Affine([fitted(across, scale_across, width), fitted(down, scale_down, height)]))
+}
+
+fn points_of(face: &Mark) -> Result<[Place; 5]> {
+    let points = face.keypoints.map(|keypoints| keypoints.to_array().map(Place::from));
+    points.ok_or_else(|| error!(InvalidInput, "aligning needs keypoints, and this face has none"))
+}
+
+/// Where ArcFace's points lie in a crop of this size.
+fn template(width: f64, height: f64) -> [Place; 5] {
+    let side = width.min(height);
+    let is_wider = side % ARCFACE_WIDER_SIDE == 0.0 && side % ARCFACE_SIDE != 0.0;
+    let frame = if is_wider { ARCFACE_WIDER_SIDE } else { ARCFACE_SIDE };
+    let shift = (frame - ARCFACE_SIDE) / 2.0;
+    // The half pixel brings them to our count, from the first pixel's corner.
+    ARCFACE_TEMPLATE.map(|[x, y]| Place {
+        x: (x + shift) * side / frame + (width - side) / 2.0 + 0.5,
+        y: y * side / frame + (height - side) / 2.0 + 0.5,
+    })
 }
 
 /// Shrinks the bounds by area to the crop's density, and only then turns them.
-fn turned(
-    photo: &Photo,
-    Affine(matrix): Affine,
-    bounds: [f64; 4],
-    size: [u32; 2],
-) -> Result<Vec<u8>> {
+fn turned(photo: &Photo, Affine(matrix): Affine, bounds: Rect, size: Size) -> Result<Vec<u8>> {
     /// Room for the interpolation's taps.
     const BORDER: f64 = 3.0;
-    let density = matrix.map(|[a, b, _]| a.hypot(b));
-    let step = density[0].min(density[1]).recip().max(1.0);
-    let origin = [0, 1].map(|axis| (bounds[axis] - BORDER * step).floor());
-    let patch_size =
-        [0, 1].map(|axis| ((bounds[axis + 2] - origin[axis]) / step + BORDER).ceil() as usize);
-    let far = [0, 1].map(|axis| origin[axis] + patch_size[axis] as f64 * step);
-    let patch =
-        resample_to_bytes(photo.pixels(), [origin[0], origin[1], far[0], far[1]], patch_size);
+    let [density_across, density_down] = matrix.map(|[a, b, _]| a.hypot(b));
+    let step = density_across.min(density_down).recip().max(1.0);
+    let left = (bounds.left - BORDER * step).floor();
+    let top = (bounds.top - BORDER * step).floor();
+    let patch_size = Size {
+        width: ((bounds.right - left) / step + BORDER).ceil() as usize,
+        height: ((bounds.bottom - top) / step + BORDER).ceil() as usize,
+    };
+    let right = left + patch_size.width as f64 * step;
+    let bottom = top + patch_size.height as f64 * step;
+    let patch = resample_to_bytes(photo.pixels(), Rect { left, top, right, bottom }, patch_size);
 
     // The warp counts from pixel centres, and we from pixel corners.
-    let [first, second] = matrix.map(|[a, b, c]| {
-        [a * step, b * step, a * (origin[0] + step / 2.0) + b * (origin[1] + step / 2.0) + c - 0.5]
-            .map(|v| v as f32)
+    let [[a, b, c], [d, e, f]] = matrix.map(|[across, down, shift]| {
+        let first_centre = across * (left + step / 2.0) + down * (top + step / 2.0) + shift;
+        [across * step, down * step, first_centre - 0.5].map(|value| value as f32)
     });
-    let projection = Projection::from_matrix([
-        first[0], first[1], first[2], second[0], second[1], second[2], 0.0, 0.0, 1.0,
-    ]);
+    let projection = Projection::from_matrix([a, b, c, d, e, f, 0.0, 0.0, 1.0]);
     let warps = [warp::<Luma<u8>>, warp::<LumaA<u8>>, warp::<Rgb<u8>>, warp::<Rgba<u8>>];
-    let warped =
-        projection.and_then(|map| warps[photo.order.channels() - 1](patch, patch_size, map, size));
+    let warp = warps[photo.order.channels() - 1];
+    let warped = projection.and_then(|projection| warp(patch, patch_size, projection, size));
     warped.ok_or_else(|| error!(InvalidInput, "the face is too thin to align"))
 }
 
 fn warp<P: Pixel<Subpixel = u8> + Send + Sync>(
     patch: Vec<u8>,
-    patch_size: [usize; 2],
+    patch_size: Size,
     projection: Projection,
-    [width, height]: [u32; 2],
+    size: Size,
 ) -> Option<Vec<u8>> {
-    let patch = ImageBuffer::<P, _>::from_raw(patch_size[0] as u32, patch_size[1] as u32, patch)?;
-    let mut warped = ImageBuffer::new(width, height);
+    let patch =
+        ImageBuffer::<P, _>::from_raw(patch_size.width as u32, patch_size.height as u32, patch)?;
+    let mut warped = ImageBuffer::new(size.width as u32, size.height as u32);
     warp_into(&patch, projection, Interpolation::Bilinear, Border::Replicate, &mut warped);
     Some(warped.into_raw())
 }

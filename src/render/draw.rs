@@ -25,8 +25,9 @@ pub fn draw(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Re
     let marks = marks.collect::<Result<Vec<_>>>()?;
     let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)
         .map_err(|cause| error!(Internal, "{cause}"))?;
-    let (width, height, channels) =
-        (photo.width, photo.height, if photo.has_alpha() { 4 } else { 3 });
+    let width = photo.width;
+    let height = photo.height;
+    let channels = if photo.has_alpha() { 4 } else { 3 };
     let pixels = Photo::new(width, height, photo.order.channels(), std::mem::take(&mut photo.data));
     let mut canvas = pixels.into_image().into_rgba8();
 
@@ -53,7 +54,8 @@ pub fn draw(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Re
         image::DynamicImage::from(canvas).into_rgb8().into_raw()
     };
     let Photo { order, data, .. } = Photo::new(width, height, channels, data);
-    (photo.order, photo.data) = (order, data);
+    photo.order = order;
+    photo.data = data;
     Ok(())
 }
 
@@ -65,9 +67,10 @@ fn fill(canvas: &mut RgbaImage, x: f32, y: f32, width: f32, height: f32) {
 /// The line lies outside the box, unless the image ends there.
 fn outline(canvas: &mut RgbaImage, bbox: BoundingBox, stroke: f32) {
     let [left, top, right, bottom] = bbox.corners().map(f32::round);
-    let (left, top) = ((left - stroke).max(0.0), (top - stroke).max(0.0));
-    let (right, bottom) =
-        (right.min(canvas.width() as f32 - stroke), bottom.min(canvas.height() as f32 - stroke));
+    let left = (left - stroke).max(0.0);
+    let top = (top - stroke).max(0.0);
+    let right = right.min(canvas.width() as f32 - stroke);
+    let bottom = bottom.min(canvas.height() as f32 - stroke);
     for y in [top, bottom] {
         fill(canvas, left, y, right - left + stroke, stroke);
     }
@@ -84,8 +87,8 @@ fn dot(canvas: &mut RgbaImage, center: Point, radius: f32, colour: Rgba<u8>) {
     for y in span(center.y, canvas.height()) {
         for x in span(center.x, canvas.width()) {
             let distance = (x as f32 + 0.5 - center.x).hypot(y as f32 + 0.5 - center.y);
-            let (share, pixel) =
-                ((radius + 0.5 - distance).clamp(0.0, 1.0), canvas.get_pixel_mut(x, y));
+            let share = (radius + 0.5 - distance).clamp(0.0, 1.0);
+            let pixel = canvas.get_pixel_mut(x, y);
             *pixel = imageproc::pixelops::interpolate(colour, *pixel, share);
         }
     }

@@ -6,7 +6,8 @@
 //! let detector = mtcnn::Detector::new();
 //! let photo = detector.load("assets/astronaut.png")?;
 //! let mut options = CropOptions::default();
-//! (options.size, options.align) = ([112, 112], Align::ArcFace);
+//! options.size = [112, 112];
+//! options.align = Align::ArcFace;
 //! for face in detector.detect_photo(&photo)? {
 //!     let crop = render::crop(&photo, face, &options)?;
 //!     let png = render::encode(&crop.photo, Format::Png)?;
@@ -23,7 +24,9 @@ mod encode;
 pub use anonymize::{AnonymizeOptions, Mask, Method, anonymize};
 pub use crop::{Align, Crop, CropOptions, crop};
 pub use draw::draw;
-pub use encode::{Format, encode};
+pub use encode::{EncodeOptions, Format, encode, encode_with};
+
+pub(crate) use encode::Animation;
 
 use crate::{BoundingBox, Face, Keypoints, Photo, Result};
 
@@ -60,13 +63,12 @@ impl<T: Into<Mark> + Copy> From<&T> for Mark {
 impl Mark {
     /// The part of the box that is in the photo. A box with none is a mistake, never a no-op.
     pub(crate) fn visible_in(&self, photo: &Photo) -> Result<BoundingBox> {
-        let (BoundingBox { x, y, width, height }, size) = (self.bbox, (photo.width, photo.height));
-        self.bbox.clipped(size.0 as f32, size.1 as f32).ok_or_else(|| {
+        let BoundingBox { x, y, width, height } = self.bbox;
+        let size = photo.pixels().size();
+        self.bbox.clipped(size).ok_or_else(|| {
             error!(
                 InvalidInput,
-                "the box [{x}, {y}, {width}, {height}] covers none of the {}x{} image",
-                size.0,
-                size.1
+                "the box [{x}, {y}, {width}, {height}] covers none of the {size} image"
             )
         })
     }

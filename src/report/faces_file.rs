@@ -1,53 +1,43 @@
-//! `detect`'s JSON Lines, perhaps edited, read back as the faces to use.
+//! `detect`'s records, perhaps edited, read back as the faces to use.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::text::{json_error, lines};
+use super::json_input::{Object, each_item, parsed};
+use super::record::FIELDS;
 use super::{Name, NamedPoints};
 use crate::render::Mark;
 use crate::{BoundingBox, Error, Photo, Point, Result};
 
-/// Unknown fields are refused, since a face under a misspelt one would go unhidden.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a record like {\"file\": ..., \"faces\": [...]}")]
-struct Line {
-    file: String,
-    file_hex: Option<String>,
-    width: Option<f64>,
-    height: Option<f64>,
-    faces: Option<Vec<LineFace>>,
-    error: Option<IgnoredAny>,
-    #[serde(rename = "warnings")]
-    _warnings: Option<IgnoredAny>,
-    #[serde(rename = "output")]
-    _output: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "a face like {\"box\": [x, y, width, height]}")]
-struct LineFace {
-    #[serde(rename = "box")]
-    bbox: [f32; 4],
-    confidence: Option<f32>,
-    keypoints: Option<NamedPoints>,
-}
-
-struct Entry {
-    line: usize,
-    size: [Option<f64>; 2],
-    /// `None` for an error record.
-    marks: Option<Vec<Mark>>,
-}
+const A_RECORD: &str = r#"a record looks like {"file": "a.jpg", "faces": [...]}"#;
+const FACES: &str = r#"a list like [{"box": [x, y, width, height]}]"#;
+const A_BOX: &str = "four numbers: [x, y, width, height]";
+const KEYPOINTS: &str = "left_eye, right_eye, nose, mouth_left and mouth_right, each as [x, y]";
+/// No keypoint of a real face is this far out.
+const FAR_AWAY: f32 = 1e9;
 
 pub(crate) struct FacesFile {
     source: PathBuf,
     /// Every photo named, in the file's order.
     pub photos: Vec<PathBuf>,
-    entries: HashMap<PathBuf, Entry>,
+    /// For each photo, by frame.
+    entries: HashMap<PathBuf, BTreeMap<u64, Entry>>,
+}
+
+struct Entry {
+    line: usize,
+    width: Option<f64>,
+    height: Option<f64>,
+    /// `None` for an error record.
+    marks: Option<Vec<Mark>>,
+}
+
+/// One record's faces, and where they were read.
+pub(crate) struct GivenFaces<'a> {
+    source: &'a Path,
+    entry: &'a Entry,
 }
 
 /// Makes `./a.jpg` and `a.jpg` one photo.
@@ -56,96 +46,135 @@ fn identity(path: &Path) -> PathBuf {
 }
 
 impl FacesFile {
-    pub fn parse(source: &Path, bytes: &[u8]) -> Result<Self> {
-        let mut file =
-            Self { source: source.to_owned(), photos: Vec::new(), entries: HashMap::new() };
-        for (number, text) in lines(bytes)? {
-            ensure!(
-                !text.starts_with(b"["),
-                InvalidInput,
-                "line {number}: this is a JSON array; give one record a line, as `--format jsonl` writes"
-            );
-            let line: Line =
-                serde_json::from_slice(&text).map_err(|cause| json_error(number, &cause))?;
-            ensure!(
-                line.faces.is_some() || line.error.is_some(),
-                InvalidInput,
-                "line {number}: missing field `faces`"
-            );
-            let marks = line
-                .faces
-                .map(|faces| faces.iter().map(|face| face.mark(number)).collect())
-                .transpose()?;
-            let path = Name { file: line.file, file_hex: line.file_hex }.to_path();
-            let entry = Entry { line: number, size: [line.width, line.height], marks };
-            if let Some(earlier) = file.entries.get(&identity(&path)) {
-                let (name, earlier_line) = (path.display(), earlier.line);
-                ensure!(
-                    earlier.marks == entry.marks,
-                    InvalidInput,
-                    "line {number}: {name} has other faces on line {earlier_line}; put them all on one line"
-                );
-                continue;
-            }
-            file.entries.insert(identity(&path), entry);
-            file.photos.push(path);
-        }
+    /// Relative paths in it start from `base`.
+    pub fn parse(source: &Path, bytes: &[u8], base: &Path) -> Result<Self> {
+        let mut file = Self { source: source.into(), photos: Vec::new(), entries: HashMap::new() };
+        each_item(bytes, |line, item| {
+            let record = parsed(item).ok_or_else(|| error!(InvalidInput, "{A_RECORD}"))?;
+            file.add(line, &record, base)
+        })?;
         Ok(file)
     }
 
-    /// A photo's faces, and a way to blame their line for a later error.
-    pub fn faces_of(
-        &self,
-        path: &Path,
-        photo: &Photo,
-    ) -> Result<(Vec<Mark>, impl Fn(Error) -> Error + use<>)> {
-        let source = self.source.display().to_string();
-        let entry = self.entries.get(&identity(path));
-        let entry =
-            entry.ok_or_else(|| error!(InvalidInput, "{source} has no record for this photo"))?;
-        let line = entry.line;
-        let blame = move |error| match error {
-            Error::InvalidInput(cause) => error!(InvalidInput, "{source}, line {line}: {cause}"),
-            other => other,
-        };
-        let (width, height) = (f64::from(photo.width()), f64::from(photo.height()));
-        let stated = [entry.size[0].unwrap_or(width), entry.size[1].unwrap_or(height)];
-        if stated != [width, height] {
-            let [w, h] = stated;
-            return Err(blame(error!(
-                InvalidInput,
-                "the record is for a {w}x{h} image, and this one is {width}x{height}"
-            )));
+    fn add(&mut self, line: usize, record: &Object, base: &Path) -> Result<()> {
+        // A face under a misspelt field would go unhidden.
+        if let Some(unknown) = record.names().find(|name| !FIELDS.contains(name)) {
+            return Err(error!(InvalidInput, "{unknown:?} is not a field of a record; {A_RECORD}"));
         }
-        let marks = entry
-            .marks
-            .clone()
-            .ok_or_else(|| blame(error!(InvalidInput, "the record is an error, with no faces")))?;
-        Ok((marks, blame))
+        let name = Name {
+            file: record.required("file", "a path in quotes")?,
+            file_hex: record.field("file_hex", "text in quotes")?,
+        };
+        let is_error = record.field::<IgnoredAny>("error", "anything")?.is_some();
+        let faces: Option<Vec<Object>> = if is_error {
+            record.field("faces", FACES)?
+        } else {
+            Some(record.required("faces", FACES)?)
+        };
+        let entry = Entry {
+            line,
+            width: record.field("width", "a number")?,
+            height: record.field("height", "a number")?,
+            marks: faces.map(|faces| faces.iter().map(mark).collect()).transpose()?,
+        };
+        let frame = record.field("frame", "a whole number from 0")?.unwrap_or(0);
+
+        let path = base.join(name.to_path());
+        let frames = self.entries.entry(identity(&path)).or_default();
+        if frames.is_empty() {
+            self.photos.push(path);
+        }
+        if let Some(earlier) = frames.get(&frame) {
+            ensure!(
+                earlier.marks == entry.marks,
+                InvalidInput,
+                "{} has other faces on line {}; put them all in one record",
+                name.file,
+                earlier.line
+            );
+        }
+        frames.entry(frame).or_insert(entry);
+        Ok(())
+    }
+
+    pub fn faces_of(&self, photo: &Path, frame: u64) -> Option<GivenFaces<'_>> {
+        let entry = self.entries.get(&identity(photo))?.get(&frame)?;
+        Some(GivenFaces { source: &self.source, entry })
+    }
+
+    pub fn no_record(&self) -> Error {
+        error!(InvalidInput, "{} has no record for this photo", self.source.display())
+    }
+
+    /// Changes whenever a photo's faces do.
+    pub fn checksum_of(&self, photo: &Path) -> u32 {
+        let mut checksum = crc32fast::Hasher::new();
+        for (frame, entry) in self.entries.get(&identity(photo)).into_iter().flatten() {
+            checksum.update(&frame.to_le_bytes());
+            for &mark in entry.marks.iter().flatten() {
+                let face = super::RecordedFace::from(mark);
+                checksum.update(&serde_json::to_vec(&face).unwrap_or_default());
+            }
+        }
+        checksum.finalize()
     }
 }
 
-impl LineFace {
-    fn mark(&self, line: usize) -> Result<Mark> {
-        let [x, y, width, height] = self.bbox;
-        let bbox = BoundingBox { x, y, width, height };
-        ensure!(
-            bbox.is_valid(),
-            InvalidInput,
-            "line {line}: a box is [x, y, width, height] with a size above 0, not {:?}",
-            self.bbox
-        );
-        let confidence = self.confidence.unwrap_or(1.0);
-        ensure!(
-            (0.0..=1.0).contains(&confidence),
-            InvalidInput,
-            "line {line}: a confidence is from 0 to 1, not {confidence}"
-        );
-        let points = self
-            .keypoints
-            .map(|points| points.to_array().map(|[x, y]| Point { x: x as f32, y: y as f32 }));
-        let near = points.iter().flatten().all(|point| point.x.abs().max(point.y.abs()) < 1e9);
-        ensure!(near, InvalidInput, "line {line}: a keypoint is far outside any image");
-        Ok(Mark { bbox, confidence: self.confidence, keypoints: points.map(Into::into) })
+impl GivenFaces<'_> {
+    pub fn marks_for(&self, photo: &Photo) -> Result<Vec<Mark>> {
+        let width = self.entry.width.unwrap_or(photo.width().into());
+        let height = self.entry.height.unwrap_or(photo.height().into());
+        if width != f64::from(photo.width()) || height != f64::from(photo.height()) {
+            return Err(self.blame(error!(
+                InvalidInput,
+                "the record is for a {width}x{height} image, and this one is {}",
+                photo.pixels().size()
+            )));
+        }
+        let marks = self.entry.marks.clone();
+        marks.ok_or_else(|| {
+            self.blame(error!(InvalidInput, "the record is an error, with no faces"))
+        })
     }
+
+    /// Many tools give boxes as shares of the image, which here would hide one pixel.
+    pub fn look_normalised(&self) -> bool {
+        let is_tiny = |mark: &Mark| mark.bbox.corners().iter().all(|&edge| edge <= 2.0);
+        self.entry.marks.iter().flatten().any(is_tiny)
+    }
+
+    /// Points an error about these faces to their line.
+    pub fn blame(&self, error: Error) -> Error {
+        match error {
+            Error::InvalidInput(cause) => {
+                error!(InvalidInput, "{}, line {}: {cause}", self.source.display(), self.entry.line)
+            }
+            other => other,
+        }
+    }
+}
+
+fn mark(face: &Object) -> Result<Mark> {
+    let given: [f32; 4] = face.required("box", A_BOX)?;
+    let [x, y, width, height] = given;
+    let bbox = BoundingBox { x, y, width, height };
+    ensure!(
+        bbox.is_valid(),
+        InvalidInput,
+        "a box is [x, y, width, height] with a size above 0, not {given:?}"
+    );
+    let confidence: Option<f32> = face.field("confidence", "a number from 0 to 1")?;
+    if let Some(value) = confidence {
+        ensure!(
+            (0.0..=1.0).contains(&value),
+            InvalidInput,
+            "a confidence is from 0 to 1, not {value}"
+        );
+    }
+    let named: Option<NamedPoints> = face.field("keypoints", KEYPOINTS)?;
+    let points =
+        named.map(|named| named.to_array().map(|[x, y]| Point { x: x as f32, y: y as f32 }));
+    let is_near = points.iter().flatten().all(|point| point.x.abs().max(point.y.abs()) < FAR_AWAY);
+    ensure!(is_near, InvalidInput, "a keypoint is far outside any image");
+    Ok(Mark { bbox, confidence, keypoints: points.map(Into::into) })
 }

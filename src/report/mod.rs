@@ -1,16 +1,30 @@
-//! Results as text, and the text files that are read back.
+//! Results as text: a [`Record`] for each image, and a [`Writer`] for each [`Format`].
+//!
+//! ```
+//! use mtcnn::report::{Format, Record, Writer};
+//!
+//! let path = "assets/astronaut.png";
+//! let record = Record::new(path, mtcnn::Detector::new().detect_path(path));
+//! let mut writer = Writer::new(Format::Csv, Vec::new())?;
+//! writer.write(&record)?;
+//! assert!(writer.finish()?.starts_with(b"file,image_width,"));
+//! # Ok::<(), mtcnn::Error>(())
+//! ```
 
+mod coco;
+mod csv;
+mod faces_file;
+mod json_input;
+mod name;
 mod record;
+mod text;
+mod writer;
+mod yolo;
 
-#[cfg(feature = "cli")]
-pub(crate) mod faces_file;
-#[cfg(feature = "cli")]
-pub(crate) mod formats;
-#[cfg(feature = "cli")]
-pub(crate) mod resume;
-#[cfg(feature = "cli")]
-pub(crate) mod text;
+pub use record::{Failure, Findings, NamedPoints, Record, RecordedFace};
+pub use writer::{Format, Writer};
 
-pub(crate) use record::Record;
-#[cfg(feature = "cli")]
-pub(crate) use record::{FaceEntry, Name, NamedPoints, Success};
+pub(crate) use faces_file::{FacesFile, GivenFaces};
+pub(crate) use name::Name;
+pub(crate) use text::path_list;
+pub(crate) use yolo::yolo_labels;

@@ -1,91 +1,167 @@
 //! The JSON record of one image. Its fields are a promise: add to them, and change none.
 
-use std::path::Path;
+use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Name;
 use crate::render::Mark;
-use crate::{Detection, Error, Face, Result};
+use crate::{Detection, Face, Point, Remedy, Result};
 
-/// A path in JSON, which can hold only Unicode.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Name {
-    pub file: String,
-    /// The exact bytes, only where `file` had to replace some.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub file_hex: Option<String>,
+/// Every field that a record can have.
+pub(super) const FIELDS: [&str; 11] = [
+    "file", "file_hex", "frame", "time", "frames", "width", "height", "faces", "output",
+    "warnings", "error",
+];
+
+/// What became of one image or frame. It displays as one line of JSON, and serde reads that back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Fields", try_from = "Fields")]
+#[non_exhaustive]
+pub struct Record {
+    /// The image's path, as it was given.
+    pub file: PathBuf,
+    /// What was found, or why nothing could be.
+    pub outcome: std::result::Result<Findings, Failure>,
 }
 
-impl Name {
-    pub fn of(path: &Path) -> Self {
-        let hex = || {
-            path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("{byte:02x}")).collect()
-        };
-        Self {
-            file: path.to_string_lossy().into_owned(),
-            file_hex: path.to_str().is_none().then(hex),
-        }
-    }
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Record {
-    #[serde(flatten)]
-    pub name: Name,
-    #[serde(flatten)]
-    pub success: Option<Success>,
+/// The record of an image that was read.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Where each frame or page has a record: which one this is, from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Failure>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Success {
+    pub frame: Option<u64>,
+    /// When that frame is shown, in seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// Where one record stands for several written frames: how many. `faces` are the first one's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<u64>,
+    /// The upright image's width.
     pub width: u32,
+    /// The upright image's height.
     pub height: u32,
-    pub faces: Vec<FaceEntry>,
+    /// The most confident comes first.
+    pub faces: Vec<RecordedFace>,
+    /// The file that was written for the image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Reasons why faces may be missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Failure {
-    pub kind: &'static str,
+/// The record of an image that could not be done.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// As [`Error::kind`](crate::Error::kind) gives it.
+    pub kind: String,
+    /// The reason, in words.
     pub message: String,
+    /// What would get past it. It is not written.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct FaceEntry {
+/// A face as it is written, in hundredths of a pixel.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RecordedFace {
+    /// x, y, width and height.
     #[serde(rename = "box")]
     pub bbox: [f64; 4],
+    /// A face that was given, not detected, may have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
+    /// A face that was given, not detected, may have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keypoints: Option<NamedPoints>,
+    /// As in [`Face::rotation`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rotation: Option<u16>,
+    /// The file that its crop was written to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    /// As in [`Crop::matrix`](crate::render::Crop::matrix).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<[[f64; 3]; 2]>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct NamedPoints {
-    left_eye: [f64; 2],
-    right_eye: [f64; 2],
-    nose: [f64; 2],
-    mouth_left: [f64; 2],
-    mouth_right: [f64; 2],
+/// [`Keypoints`](crate::Keypoints) as they are written: x, then y.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct NamedPoints {
+    pub left_eye: [f64; 2],
+    pub right_eye: [f64; 2],
+    pub nose: [f64; 2],
+    pub mouth_left: [f64; 2],
+    pub mouth_right: [f64; 2],
 }
 
-#[cfg(feature = "cli")]
 impl NamedPoints {
+    /// The fields' names, in their order.
     pub const NAMES: [&str; 5] = ["left_eye", "right_eye", "nose", "mouth_left", "mouth_right"];
 
-    pub fn to_array(self) -> [[f64; 2]; 5] {
+    pub(super) fn to_array(self) -> [[f64; 2]; 5] {
         [self.left_eye, self.right_eye, self.nose, self.mouth_left, self.mouth_right]
+    }
+}
+
+impl Record {
+    /// The record of a detection, or of its error.
+    pub fn new(file: impl Into<PathBuf>, outcome: Result<impl Into<Findings>>) -> Self {
+        let file = file.into();
+        let outcome = outcome.map(Into::into).map_err(|error| {
+            let cause = error.cause();
+            // The record names its own file; any other, such as an output, is part of the message.
+            let is_own = cause.path.as_ref().is_none_or(|named| *named == file);
+            let message = if is_own { cause.message.clone() } else { error.to_string() };
+            Failure { kind: error.kind().to_owned(), message, remedy: cause.remedy }
+        });
+        Self { file, outcome }
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// A record as JSON lays it out.
+#[derive(Serialize, Deserialize)]
+struct Fields {
+    #[serde(flatten)]
+    name: Name,
+    #[serde(flatten)]
+    findings: Option<Findings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Failure>,
+}
+
+impl From<Record> for Fields {
+    fn from(record: Record) -> Self {
+        let name = Name::of(&record.file);
+        match record.outcome {
+            Ok(findings) => Self { name, findings: Some(findings), error: None },
+            Err(failure) => Self { name, findings: None, error: Some(failure) },
+        }
+    }
+}
+
+impl TryFrom<Fields> for Record {
+    type Error = &'static str;
+
+    fn try_from(fields: Fields) -> std::result::Result<Self, Self::Error> {
+        let outcome = match (fields.findings, fields.error) {
+            (Some(findings), _) => Ok(findings),
+            (None, Some(failure)) => Err(failure),
+            (None, None) => return Err("a record has a width, a height and faces, or an error"),
+        };
+        Ok(Self { file: fields.name.to_path(), outcome })
     }
 }
 
@@ -94,14 +170,23 @@ fn rounded(value: impl Into<f64>, scale: f64) -> f64 {
     (value.into() * scale).round() / scale + 0.0
 }
 
-impl From<Mark> for FaceEntry {
+impl RecordedFace {
+    pub(crate) fn set_matrix(&mut self, matrix: [[f64; 3]; 2]) {
+        self.matrix = Some(matrix.map(|row| row.map(|value| rounded(value, 1e8))));
+    }
+}
+
+impl From<Mark> for RecordedFace {
     fn from(mark: Mark) -> Self {
         // Rounding the corners, not the size, keeps a clipped box inside its image.
         let [left, top, right, bottom] = mark.bbox.corners().map(|edge| rounded(edge, 100.0));
-        let keypoints = mark.keypoints.map(|keypoints| {
-            let [left_eye, right_eye, nose, mouth_left, mouth_right] =
-                keypoints.to_array().map(|point| [point.x, point.y].map(|v| rounded(v, 100.0)));
-            NamedPoints { left_eye, right_eye, nose, mouth_left, mouth_right }
+        let pair = |point: Point| [rounded(point.x, 100.0), rounded(point.y, 100.0)];
+        let keypoints = mark.keypoints.map(|points| NamedPoints {
+            left_eye: pair(points.left_eye),
+            right_eye: pair(points.right_eye),
+            nose: pair(points.nose),
+            mouth_left: pair(points.mouth_left),
+            mouth_right: pair(points.mouth_right),
         });
         Self {
             bbox: [left, top, rounded(right - left, 100.0), rounded(bottom - top, 100.0)],
@@ -114,54 +199,43 @@ impl From<Mark> for FaceEntry {
     }
 }
 
-impl From<&Face> for FaceEntry {
-    fn from(face: &Face) -> Self {
+impl From<Face> for RecordedFace {
+    fn from(face: Face) -> Self {
         Self { rotation: face.rotation, ..Mark::from(face).into() }
     }
 }
 
-impl From<Detection> for Success {
+impl From<Detection> for Findings {
     fn from(Detection { width, height, faces, warnings, .. }: Detection) -> Self {
-        Self {
-            width,
-            height,
-            faces: faces.iter().map(Into::into).collect(),
-            output: None,
-            warnings,
-        }
+        let faces = faces.into_iter().map(Into::into).collect();
+        Self { width, height, faces, warnings, ..Self::default() }
     }
 }
 
-impl Record {
-    pub fn new(path: &Path, outcome: Result<Success>) -> Self {
-        let failure = |error: &Error| {
-            // The record names its own file; any other, such as an output, is part of the message.
-            let is_own = error.cause().path.as_deref().is_none_or(|named| named == path);
-            let message = if is_own { error.cause().message.clone() } else { error.to_string() };
-            Failure { kind: error.kind(), message }
-        };
-        Self {
-            name: Name::of(path),
-            error: outcome.as_ref().err().map(failure),
-            success: outcome.ok(),
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a record holds only strings, numbers and lists")
-    }
-}
-
-#[cfg(feature = "cli")]
-impl Name {
-    pub fn to_path(&self) -> std::path::PathBuf {
-        let byte = |hex: &String, at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-        let bytes = |hex: &String| {
-            (0..hex.len()).step_by(2).map(|at| byte(hex, at)).collect::<Option<Vec<u8>>>()
+    #[test]
+    fn every_field_that_is_written_is_listed() {
+        let findings = Findings {
+            frame: Some(0),
+            time: Some(0.0),
+            frames: Some(2),
+            width: 1,
+            height: 1,
+            faces: Vec::new(),
+            output: Some(String::new()),
+            warnings: vec![String::new()],
         };
-        self.file_hex
-            .as_ref()
-            .and_then(bytes)
-            .map_or_else(|| (&self.file).into(), |bytes| super::text::path_from(&bytes))
+        let everything = Fields {
+            name: Name { file: String::new(), file_hex: Some(String::new()) },
+            findings: Some(findings),
+            error: Some(Failure { kind: String::new(), message: String::new(), remedy: None }),
+        };
+        let written = serde_json::to_value(everything).unwrap();
+        let mut listed = FIELDS;
+        listed.sort_unstable();
+        assert!(written.as_object().unwrap().keys().eq(listed));
     }
 }

@@ -7,11 +7,11 @@ use encoding_rs::Encoding;
 
 use crate::Result;
 
-/// The lines that are not blank, numbered from 1 and trimmed. A byte-order mark picks the encoding.
-pub(super) fn lines(bytes: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
-    let text = match Encoding::for_bom(bytes) {
+/// UTF-8 with `\n` in each line's end. A byte-order mark picks the encoding. Without one the bytes
+/// are left as they are, since a Unix path need not be UTF-8.
+pub(super) fn plain_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let mut text = match Encoding::for_bom(bytes) {
         Some((encoding, _)) => Cow::Owned(encoding.decode(bytes).0.into_owned().into_bytes()),
-        // Left as bytes, since a Unix path need not be UTF-8.
         None => Cow::Borrowed(bytes),
     };
     ensure!(
@@ -19,19 +19,23 @@ pub(super) fn lines(bytes: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
         InvalidInput,
         "it is not text, or is UTF-16 without a byte-order mark: save it as UTF-8"
     );
-    let end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
-    let numbered =
-        (1..).zip(text.split(|&byte| byte == end).map(|line| line.trim_ascii().to_vec()));
-    Ok(numbered.filter(|(_, line)| !line.is_empty()).collect())
+    if !text.contains(&b'\n') {
+        text = text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
+    }
+    Ok(text)
 }
 
 /// One path a line. Quotes around a path are dropped, and keep any spaces at its ends.
 pub(crate) fn path_list(bytes: &[u8]) -> Result<Vec<PathBuf>> {
-    let path = |line: &[u8]| match line {
-        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => path_from(inner),
-        _ => path_from(line),
-    };
-    Ok(lines(bytes)?.iter().map(|(_, line)| path(line)).collect())
+    let mut paths = Vec::new();
+    for line in plain_text(bytes)?.split(|&byte| byte == b'\n') {
+        match line.trim_ascii() {
+            [] => {}
+            [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => paths.push(path_from(inner)),
+            bare => paths.push(path_from(bare)),
+        }
+    }
+    Ok(paths)
 }
 
 pub(super) fn path_from(bytes: &[u8]) -> PathBuf {
@@ -39,11 +43,4 @@ pub(super) fn path_from(bytes: &[u8]) -> PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     return String::from_utf8_lossy(bytes).into_owned().into();
-}
-
-/// serde's message, without its position in what is only one line of the file.
-pub(super) fn json_error(line: usize, cause: &serde_json::Error) -> crate::Error {
-    let message = cause.to_string();
-    let message = message.split(" at line ").next().unwrap_or_default();
-    error!(InvalidInput, "line {line}, column {}: {message}", cause.column())
 }

@@ -107,7 +107,8 @@ impl Simd for Neon {
                 let block = &rows[4 * top..];
                 let even = vzipq_f32(block[0][left], block[2][left]);
                 let odd = vzipq_f32(block[1][left], block[3][left]);
-                let (first, second) = (vzipq_f32(even.0, odd.0), vzipq_f32(even.1, odd.1));
+                let first = vzipq_f32(even.0, odd.0);
+                let second = vzipq_f32(even.1, odd.1);
                 for (i, column) in [first.0, first.1, second.0, second.1].into_iter().enumerate() {
                     columns[4 * left + i][top] = column;
                 }

@@ -21,7 +21,8 @@ impl Kernel for Burst {
     #[inline(always)]
     fn run<S: Simd>(self, s: S) -> Self::Output {
         let mut memory = black_box([Lanes::ZERO; CHAINS]);
-        let (half, mut chains) = (s.splat(black_box(0.5)), [s.splat(0.0); CHAINS]);
+        let half = s.splat(black_box(0.5));
+        let mut chains = [s.splat(0.0); CHAINS];
         for i in 0..CHAINS {
             chains[i] = s.load(&memory[i]);
         }

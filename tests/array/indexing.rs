@@ -1,3 +1,5 @@
+//! Slices, gathers and assignment.
+
 use mtcnn::array::{ArrayError, Layout, OutOfRange};
 
 use super::*;
@@ -105,7 +107,8 @@ fn assignment_broadcasts_and_ignores_axes_of_one() {
 
 #[test]
 fn pick_wraps_clips_or_refuses() {
-    let (a, indices) = (counting(&[3, 2]), Array::from(vec![3, -1, 2]));
+    let a = counting(&[3, 2]);
+    let indices = Array::from(vec![3, -1, 2]);
     assert_eq!(a.pick(1, &indices, OutOfRange::Wrap), Array::from_vec(&[3, 1], vec![1, 3, 4]));
     assert_eq!(a.pick(1, &indices, OutOfRange::Clip), Array::from_vec(&[3, 1], vec![1, 2, 5]));
     assert!(a.pick(1, &indices, OutOfRange::Refuse).is_err());

@@ -1,3 +1,5 @@
+//! Shapes, strides and views.
+
 use mtcnn::array::{ArrayError, ArrayViewMut, CowArray, Layout, concatenate, stack};
 
 use super::*;
@@ -29,8 +31,10 @@ proptest! {
 
     #[test]
     fn joining_matches(((ours, theirs), axis) in pairs_with_axis()) {
-        let (other, their_other) = (&ours + 1.0, &theirs + 1.0);
-        let (parts, their_parts) = ([ours.view(), other.view()], [theirs.view(), their_other.view()]);
+        let other = &ours + 1.0;
+        let their_other = &theirs + 1.0;
+        let parts = [ours.view(), other.view()];
+        let their_parts = [theirs.view(), their_other.view()];
         assert_same(&concatenate(axis as isize, &parts).unwrap(), &ndarray::concatenate(Axis(axis), &their_parts).unwrap());
         assert_same(&stack(axis as isize + 1, &parts).unwrap(), &ndarray::stack(Axis(axis + 1), &their_parts).unwrap());
     }
@@ -66,7 +70,8 @@ fn strides_follow_the_order() {
 
 #[test]
 fn errors_are_typed_and_give_the_shapes() {
-    let (a, b) = (counting(&[2, 3]), counting(&[4]));
+    let a = counting(&[2, 3]);
+    let b = counting(&[4]);
     assert_eq!(a.maximum(&b), Err(ArrayError::ShapeMismatch { left: vec![2, 3], right: vec![4] }));
     assert_eq!(a.along(&[2]).err(), Some(ArrayError::BadAxis { axis: 2, shape: vec![2, 3] }));
     assert!(

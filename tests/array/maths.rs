@@ -1,3 +1,5 @@
+//! Element-wise operations and broadcasting.
+
 use mtcnn::array::{BinaryOp, merge_max, merge_mean, merge_sum};
 use ndarray::Zip;
 
@@ -66,7 +68,8 @@ proptest! {
 
 #[test]
 fn maximum_and_minimum_change_only_what_they_should() {
-    let (mut a, b) = (Array::from(vec![1_i64, 3, 5, 7]), Array::from(vec![2, 2, 6, 6]));
+    let mut a = Array::from(vec![1_i64, 3, 5, 7]);
+    let b = Array::from(vec![2, 2, 6, 6]);
     assert_eq!(a.maximum(&b).unwrap().to_vec(), [2, 3, 6, 7]);
     assert_eq!(a.minimum(&b).unwrap().to_vec(), [1, 2, 5, 6]);
     assert_eq!((a.to_vec(), b.to_vec()), (vec![1, 3, 5, 7], vec![2, 2, 6, 6]));
@@ -81,7 +84,8 @@ fn maximum_and_minimum_change_only_what_they_should() {
 
 #[test]
 fn integers_follow_numpy() {
-    let (a, b) = (Array::from(vec![7, -7, 7, 5, i64::MIN]), Array::from(vec![2, 2, -2, 0, -1]));
+    let a = Array::from(vec![7, -7, 7, 5, i64::MIN]);
+    let b = Array::from(vec![2, 2, -2, 0, -1]);
     assert_eq!((&a / &b).to_vec(), [3, -4, -4, 0, i64::MIN]);
     assert_eq!((&a % &b).to_vec(), [1, 1, -1, 0, 0]);
     let bytes = Array::from(vec![200_u8, 100]);

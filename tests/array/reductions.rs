@@ -1,3 +1,5 @@
+//! Sums, extremes and statistics along axes.
+
 use mtcnn::array::{ArrayError, Condition, Deviation};
 
 use super::*;
@@ -11,7 +13,8 @@ proptest! {
 
     #[test]
     fn reductions_along_an_axis_match(((ours, theirs), axis) in pairs_with_axis()) {
-        let (along, len) = (ours.along(&[axis as isize]).unwrap(), ours.shape()[axis]);
+        let along = ours.along(&[axis as isize]).unwrap();
+        let len = ours.shape()[axis];
         let by_lane = |f: &dyn Fn(Vec<f64>) -> f64| theirs.map_axis(Axis(axis), |lane| f(lane.to_vec()));
         assert_same(&along.sum(), &theirs.sum_axis(Axis(axis)));
         assert_same(&along.clone().keep_axes().mean(), &(theirs.sum_axis(Axis(axis)) / len as f64).insert_axis(Axis(axis)));

@@ -1,3 +1,5 @@
+//! The detector and its options.
+
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, Rgb};
 use mtcnn::{
@@ -12,8 +14,8 @@ fn detect(builder: DetectorBuilder, image: &RgbImage) -> Detection {
 
 /// A large face at the left, and a smaller one in the middle.
 fn two_faces() -> RgbImage {
-    let (mut canvas, head) =
-        (RgbImage::new(900, 300), imageops::crop_imm(&astronaut(), 130, 0, 200, 240).to_image());
+    let mut canvas = RgbImage::new(900, 300);
+    let head = imageops::crop_imm(&astronaut(), 130, 0, 200, 240).to_image();
     imageops::replace(&mut canvas, &head, 0, 0);
     imageops::replace(
         &mut canvas,
@@ -44,7 +46,8 @@ fn the_built_in_weights_find_the_sample_faces_and_their_eyes() {
 
 #[test]
 fn every_form_of_input_gives_the_same_result() {
-    let (detector, image) = (Detector::new(), astronaut());
+    let detector = Detector::new();
+    let image = astronaut();
     let expected = detector.detect_bytes(&read("assets/astronaut.png")).unwrap();
     assert_eq!(
         detector.detect_image(&DynamicImage::from(image.clone()).into_rgb16().into()).unwrap(),
@@ -151,7 +154,8 @@ fn any_rotation_finds_a_face_once_at_each_turn_with_its_keypoints() {
         assert_eq!((found.len(), found[0].rotation), (1, Some(degrees)));
         let point = found[0].keypoints.left_eye;
         assert!((point.x - eye[0]).hypot(point.y - eye[1]) < 5.0, "{found:?}");
-        (eye, image) = ([image.height() as f32 - eye[1], eye[0]], imageops::rotate90(&image));
+        eye = [image.height() as f32 - eye[1], eye[0]];
+        image = imageops::rotate90(&image);
     }
 }
 
@@ -185,7 +189,8 @@ fn a_batch_keeps_its_order_and_survives_a_bad_file() {
     }
     let paths =
         ["assets/grace_hopper.jpg", "missing.jpg", "assets/astronaut.png"].map(in_repository);
-    let (detector, _) = (Detector::new(), shareable(Detector::new()));
+    let detector = Detector::new();
+    let _ = shareable(Detector::new());
     let results: Vec<_> = detector.detect_batch(&paths).collect();
     assert_eq!(results, paths.map(|path| (path.clone(), detector.detect_path(path))));
     assert!(results[1].1.as_ref().unwrap_err().to_string().contains("missing.jpg"));
@@ -194,10 +199,54 @@ fn a_batch_keeps_its_order_and_survives_a_bad_file() {
 #[cfg(feature = "tract")]
 #[test]
 fn tract_finds_the_same_faces() {
-    let (native, tract) = (Detector::builder(), Detector::builder().backend(mtcnn::Backend::Tract));
-    let (native, tract) = (detect(native, &two_faces()), detect(tract, &two_faces()));
+    let native = Detector::builder();
+    let tract = Detector::builder().backend(mtcnn::Backend::Tract);
+    let native = detect(native, &two_faces());
+    let tract = detect(tract, &two_faces());
     assert_eq!(native.len(), tract.len());
     assert!(native.iter().zip(&tract).all(|(a, b)| iou(a.bbox, b.bbox) > 0.999));
+}
+
+#[test]
+fn a_rough_box_is_enough_to_find_its_face_and_no_other() {
+    let image = two_faces();
+    let pixels = Pixels::new(&image, image.width(), image.height(), PixelOrder::Rgb).unwrap();
+    for model in [mtcnn::Model::v1(), mtcnn::Model::built_in()] {
+        let detector = Detector::builder().model(model).select(Select::Largest).build().unwrap();
+        let face = detector.detect_pixels(pixels).unwrap()[0].bbox;
+        let rough =
+            BoundingBox { x: face.x + face.width / 6.0, y: face.y - face.height / 8.0, ..face };
+        let found = detector.detect_near(pixels, &[rough]).unwrap();
+        assert!(found.len() == 1 && iou(found[0].bbox, face) > 0.8, "{found:?}");
+        assert!(
+            detector.detect_near(pixels, &[bbox([700.0, 90.0, 80.0, 99.0])]).unwrap().is_empty()
+        );
+    }
+}
+
+#[test]
+fn the_pixel_limit_holds_for_uploads_and_comes_before_any_copy() {
+    let strict = Detector::builder().max_pixels(1000).build().unwrap();
+    assert_eq!(strict.load_bytes(&read("tests/data/clean.png")).unwrap_err().kind(), "too_large");
+    let pixel = ndarray::Array3::<u8>::zeros((1, 1, 3));
+    let vast = pixel.broadcast((1_000_000, 1_000_000, 3)).unwrap();
+    assert_eq!(strict.detect_array(vast, PixelOrder::Rgb).unwrap_err().kind(), "too_large");
+    assert_eq!(Photo::from_array(vast, PixelOrder::Rgb).unwrap_err().kind(), "too_large");
+}
+
+#[test]
+fn one_threshold_finds_more_as_it_falls() {
+    let crowd = imageops::resize(&two_faces(), 300, 100, FilterType::Triangle);
+    let confidences = |threshold: f32| -> Vec<f32> {
+        let found = detect(Detector::builder().min_face(8).threshold(threshold), &crowd);
+        found.iter().map(|face| face.confidence).collect()
+    };
+    let all = confidences(0.001);
+    let between = (all[0] + all[1]) / 2.0;
+    assert_eq!(confidences(between).len(), 1, "{all:?}");
+    let model = mtcnn::Model::built_in();
+    assert!(model.thresholds_at(0.1)[0] < model.thresholds()[0]);
+    assert_eq!(model.thresholds_at(0.99)[..2], model.thresholds()[..2]);
 }
 
 #[test]

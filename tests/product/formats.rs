@@ -1,3 +1,5 @@
+//! Decoding: every format, whole, cut off and refused.
+
 use image::{DynamicImage, ImageFormat, imageops};
 use mtcnn::{Detector, Error};
 
@@ -11,8 +13,16 @@ fn difference(found: &Photo, expected: &Photo) -> f64 {
         let image = photo.clone().into_image();
         if is_grey { image.into_luma8().into_raw() } else { image.into_rgb8().into_raw() }
     };
-    let (a, b) = (samples(found), samples(expected));
+    let a = samples(found);
+    let b = samples(expected);
     a.iter().zip(&b).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
+}
+
+/// Whether this build lacks the feature that reads such a file.
+fn is_left_out(name: &str) -> bool {
+    (name.ends_with("avif") && !cfg!(feature = "avif"))
+        || (name.ends_with("heic") && !cfg!(feature = "heic"))
+        || (name.ends_with("jxl") && !cfg!(feature = "jxl"))
 }
 
 fn clean() -> Photo {
@@ -21,11 +31,12 @@ fn clean() -> Photo {
 
 #[test]
 fn every_encoding_and_orientation_gives_the_clean_copy_and_its_face() {
-    let (detector, mut checked) = (Detector::new(), 0);
+    let detector = Detector::new();
+    let mut checked = 0;
     let face = detector.detect_photo(&clean()).unwrap()[0].bbox;
     for path in mtcnn::find_photos(in_repository("tests/data")).photos {
         let name = path.file_name().unwrap().to_string_lossy();
-        if name.starts_with("refused") || (name.ends_with("heic") && !cfg!(feature = "heic")) {
+        if name.starts_with("refused") || is_left_out(&name) {
             continue;
         }
         let photo = Photo::open(&path).unwrap();
@@ -37,7 +48,7 @@ fn every_encoding_and_orientation_gives_the_clean_copy_and_its_face() {
         assert!(found.len() == 1 && iou(found[0].bbox, face) > 0.8, "{name}: {found:?}");
         checked += 1;
     }
-    assert!(checked >= 54);
+    assert!(checked >= if cfg!(feature = "avif") { 94 } else { 69 });
 }
 
 #[test]
@@ -94,7 +105,8 @@ fn a_truncated_image_gives_its_faces_with_a_warning() {
 #[test]
 fn a_cut_anywhere_is_a_warning_or_an_error_unless_no_pixel_is_lost() {
     for path in mtcnn::find_photos(in_repository("tests/data")).photos {
-        let (file, whole) = (std::fs::read(&path).unwrap(), Photo::open(&path));
+        let file = std::fs::read(&path).unwrap();
+        let whole = Photo::open(&path);
         for len in (0..file.len()).step_by(file.len() / 23) {
             match Photo::from_bytes(&file[..len]) {
                 Ok(photo) => assert!(
@@ -109,6 +121,99 @@ fn a_cut_anywhere_is_a_warning_or_an_error_unless_no_pixel_is_lost() {
     }
 }
 
+fn frame_header_in(jpeg: &[u8]) -> usize {
+    jpeg.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap()
+}
+
+fn jpeg_with_frame(marker: u8, bits: u8) -> Vec<u8> {
+    let mut jpeg = read("tests/data/grey.jpg");
+    let at = frame_header_in(&jpeg);
+    jpeg[at + 1] = marker;
+    jpeg[at + 4] = bits;
+    jpeg
+}
+
+#[test]
+fn a_few_bytes_that_claim_a_vast_image_are_refused() {
+    let mut jpeg = read("tests/data/grey.jpg");
+    let at = frame_header_in(&jpeg);
+    jpeg[at + 5..at + 9].copy_from_slice(&[16_000_u16.to_be_bytes(); 2].concat());
+    let mut gif = read("tests/data/animated.gif");
+    gif[6..10].copy_from_slice(&[16_000_u16.to_le_bytes(); 2].concat());
+    for file in [jpeg, gif, b"P6 16000 16000 255 some pixels".to_vec()] {
+        let error = Photo::from_bytes(&file).unwrap_err();
+        assert!(error.to_string().contains("cannot hold the 16000x16000 pixels"), "{error}");
+    }
+    let blank = encoded(DynamicImage::new_luma8(4000, 3000), ImageFormat::Png);
+    assert_eq!(Photo::from_bytes(&blank).unwrap().width(), 4000);
+}
+
+#[test]
+fn what_follows_a_jpeg_is_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("with_video.jpg");
+    std::fs::write(&path, read("tests/data/turned_6.jpg")).unwrap();
+    let expected = Photo::open(&path).unwrap();
+    // A hole takes no room on the disk, and reading this one would never end.
+    let file = std::fs::File::options().write(true).open(&path).unwrap();
+    file.set_len(if cfg!(target_os = "linux") { 1 << 40 } else { 1 << 26 }).unwrap();
+    assert_eq!(Photo::open(&path).unwrap(), expected);
+}
+
+#[test]
+fn a_large_jpeg_takes_its_own_path_to_the_same_pixels() {
+    let large = imageops::resize(&astronaut(), 3000, 1500, imageops::FilterType::Nearest);
+    let decoded = [false, true].map(|is_progressive| {
+        let mut file = Vec::new();
+        let mut encoder = jpeg_encoder::Encoder::new(&mut file, 92);
+        encoder.set_progressive(is_progressive);
+        encoder.encode(&large, 3000, 1500, jpeg_encoder::ColorType::Rgb).unwrap();
+        Photo::from_bytes(&file).unwrap()
+    });
+    assert_eq!(decoded[0], decoded[1]);
+    assert!(difference(&decoded[0], &photo(large)) < 2.0);
+}
+
+#[test]
+fn a_photo_keeps_the_orientation_that_was_applied() {
+    for extension in ["jpg", "png", "webp", "tif", "heic", "avif"] {
+        for code in (2..=8).filter(|_| !is_left_out(extension)) {
+            let path = in_repository(&format!("tests/data/turned_{code}.{extension}"));
+            assert_eq!(Photo::open(&path).unwrap().orientation(), code, "{path:?}");
+        }
+    }
+    assert_eq!(clean().orientation(), 1);
+}
+
+#[test]
+fn only_samples_that_are_alpha_become_alpha() {
+    for (name, channels, last) in [
+        ("extra_grey.tif", 1, None),
+        ("extra_rgb.tif", 3, None),
+        ("premultiplied.tif", 4, Some(128)),
+        ("alpha.avif", 4, Some(200)),
+        ("alpha.jxl", 4, Some(200)),
+    ] {
+        if !is_left_out(name) {
+            let photo = Photo::from_bytes(&read(&format!("tests/data/{name}"))).unwrap();
+            assert_eq!(photo.pixels().order().channels(), channels, "{name}");
+            assert_eq!(last.and(photo.into_image().as_bytes().last().copied()), last, "{name}");
+        }
+    }
+}
+
+#[cfg(feature = "heic")]
+#[test]
+fn a_colour_space_that_is_only_named_reaches_the_output_as_a_profile() {
+    use image::ImageDecoder;
+    let photo = Photo::from_bytes(&read("tests/data/display_p3.heic")).unwrap();
+    let png = mtcnn::render::encode(&photo, mtcnn::render::Format::Png).unwrap();
+    let mut decoder = image::codecs::png::PngDecoder::new(std::io::Cursor::new(png)).unwrap();
+    let profile = decoder.icc_profile().unwrap().unwrap();
+    let name: Vec<u8> = "Display P3".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert!(profile.windows(name.len()).any(|window| window == name));
+}
+
 #[test]
 fn what_is_not_decoded_is_named() {
     let dng = b"II*\0\x08\0\0\0\x01\0\x12\xC6\x01\0\x04\0\0\0\x01\x04\0\0\0\0\0\0";
@@ -116,8 +221,10 @@ fn what_is_not_decoded_is_named() {
         (&b""[..], "empty"),
         (b"%PDF-1.7\n", "PDF"),
         (b"\n<!DOCTYPE html><html>404", "HTML"),
-        (b"\0\0\0\x18ftypavif\0\0\0\0mif1miaf", "AVIF"),
-        (b"\xFF\x0A\0\0", "JPEG XL"),
+        (b"\xFF\x4F\xFF\x51", "JPEG 2000"),
+        (&jpeg_with_frame(0xC9, 8), "arithmetic-coded JPEG"),
+        (&jpeg_with_frame(0xC1, 12), "12-bit JPEG"),
+        (&jpeg_with_frame(0xC3, 8), "lossless JPEG"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "video"),
         (b"II*\0\x10\0\0\0CR\x02\0\0\0\0\0", "camera raw"),
         (dng, "camera raw"),
@@ -136,7 +243,7 @@ fn what_is_not_decoded_is_named() {
 #[test]
 fn the_pixel_limit_is_applied_from_the_header() {
     let mut jpeg = encoded(DynamicImage::new_rgb8(8, 8), ImageFormat::Jpeg);
-    let at = jpeg.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
+    let at = frame_header_in(&jpeg);
     jpeg[at + 5..at + 9].fill(0xF0);
     for bomb in [
         &jpeg[..],
@@ -159,8 +266,9 @@ fn files_from_other_programs_decode() {
     let upright = Photo::open(test_data("formats/hopper_upright_96x128.png")).unwrap();
     let hopper = Photo::open(test_data("formats/hopper.png")).unwrap();
     for path in mtcnn::find_photos(test_data("formats")).photos {
-        let (name, photo) = (path.file_name().unwrap().to_string_lossy(), Photo::open(&path));
-        if name.contains("Lab") || name.contains("avif") {
+        let name = path.file_name().unwrap().to_string_lossy();
+        let photo = Photo::open(&path);
+        if name.contains("Lab") {
             assert_eq!(photo.unwrap_err().kind(), "unsupported_format");
             continue;
         }

@@ -2,6 +2,8 @@
 
 mod detection;
 mod formats;
+mod jobs;
+mod layout;
 mod models;
 mod rendering;
 mod suppression;
@@ -10,9 +12,12 @@ mod suppression;
 mod command {
     mod batches;
     mod detect;
+    mod frames;
     mod golden;
     mod image_commands;
     mod reference_data;
+    mod resuming;
+    mod safety;
     mod sandbox;
 }
 
@@ -43,6 +48,11 @@ fn encoded(image: impl Into<image::DynamicImage>, format: image::ImageFormat) ->
     file.into_inner()
 }
 
+#[cfg(feature = "cli")]
+fn blank_png() -> Vec<u8> {
+    encoded(RgbImage::new(30, 30), image::ImageFormat::Png)
+}
+
 /// The folder of labelled photos and of the authors' weights, for the ignored tests.
 fn test_data(path: &str) -> PathBuf {
     Path::new(&std::env::var_os("MTCNN_TEST_DATA").expect("MTCNN_TEST_DATA is set")).join(path)
@@ -53,9 +63,9 @@ fn bbox([x, y, width, height]: [f32; 4]) -> BoundingBox {
 }
 
 fn iou(a: BoundingBox, b: BoundingBox) -> f32 {
-    let (p, q) = (a.corners(), b.corners());
-    let shared: f32 =
-        [0, 1].map(|i| (p[i + 2].min(q[i + 2]) - p[i].max(q[i])).max(0.0)).iter().product();
+    let width = (a.x + a.width).min(b.x + b.width) - a.x.max(b.x);
+    let height = (a.y + a.height).min(b.y + b.height) - a.y.max(b.y);
+    let shared = width.max(0.0) * height.max(0.0);
     shared / (a.area() + b.area() - shared)
 }
 

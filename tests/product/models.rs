@@ -1,3 +1,5 @@
+//! Loading, exporting and refusing weights.
+
 use mtcnn::{Error, Model};
 
 use super::*;
@@ -18,7 +20,8 @@ fn an_export_loads_as_the_same_model_and_fits_the_size_limit() {
 
 #[test]
 fn missing_swapped_and_cut_off_files_are_named() {
-    let (folder, [pnet, _, onet]) = (tempfile::tempdir().unwrap(), Model::built_in().to_onnx());
+    let folder = tempfile::tempdir().unwrap();
+    let [pnet, _, onet] = Model::built_in().to_onnx();
     assert!(refusal(folder.path()).contains("it holds neither"));
     std::fs::write(folder.path().join("pnet.onnx"), &pnet).unwrap();
     assert!(refusal(folder.path()).ends_with("rnet.onnx: this file of the model is missing"));
@@ -32,13 +35,13 @@ fn missing_swapped_and_cut_off_files_are_named() {
 
 #[test]
 fn a_graph_that_the_engine_would_misread_is_refused() {
-    let [pnet, rnet, onet] = Model::built_in().to_onnx();
+    let [pnet, rnet, onet] = Model::v1().to_onnx();
     for (from, to, words) in [
         (&b"PRelu"[..], &b"Round"[..], "\"Round\""),
         (b"ceil_mode\x18\x01", b"ceil_mode\x18\x00", "ceil_mode"),
     ] {
-        let (at, mut changed) =
-            (pnet.windows(from.len()).position(|window| window == from).unwrap(), pnet.clone());
+        let at = pnet.windows(from.len()).position(|window| window == from).unwrap();
+        let mut changed = pnet.clone();
         changed[at..at + to.len()].copy_from_slice(to);
         assert!(
             Model::from_onnx([&changed, &rnet, &onet]).unwrap_err().to_string().contains(words)
@@ -47,20 +50,87 @@ fn a_graph_that_the_engine_would_misread_is_refused() {
 }
 
 #[test]
-fn a_damaged_graph_is_refused_or_runs() {
-    let (pnet, mut next) = (read("models/v1/pnet.onnx"), noise(9));
-    let accepted = (0..1500).map(|at| {
+fn damage_to_a_weight_is_run_and_damage_to_the_graph_is_refused_or_run() {
+    let pnet = read("models/v1/pnet.onnx");
+    let place_of =
+        |text: &[u8]| pnet.windows(text.len()).position(|window| window == text).unwrap();
+    let is_accepted = |at: usize, byte: u8| {
         let mut damaged = pnet.clone();
-        damaged[at] = next();
-        mtcnn::internal::parse_as_model(&damaged)
-    });
-    assert!((1..1500).contains(&accepted.sum::<usize>()));
+        damaged[at] = byte;
+        mtcnn::internal::parse_as_model(&damaged) > 0
+    };
+    assert!(!is_accepted(place_of(b"Conv"), b'X'));
+    assert!(!is_accepted(place_of(b"layer2.weight"), b'X'));
+    // The middle of the file is all weights, and no byte of 1 makes one infinite.
+    assert!((0..8).all(|offset| is_accepted(pnet.len() / 2 + offset, 1)));
+    let mut next = noise(9);
+    for at in 0..1500 {
+        is_accepted(at, next());
+    }
+}
+
+/// A protobuf field of bytes.
+fn field(number: u32, contents: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encoding::bytes::encode(number, &contents.to_vec(), &mut bytes);
+    bytes
+}
+
+fn caffe_layer(name: &str, blobs: &[(&[u64], Vec<f32>)]) -> Vec<u8> {
+    let mut layer = field(1, name.as_bytes());
+    for (dims, values) in blobs {
+        let mut shape = Vec::new();
+        prost::encoding::uint64::encode_packed(1, dims, &mut shape);
+        let data: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        layer.extend(field(7, &[field(5, &data), field(7, &shape)].concat()));
+    }
+    field(100, &layer)
+}
+
+/// Two channels in every layer, and a first kernel whose weights count from 1.
+fn caffe_network(kernels: &[u64], heads: &[u64]) -> Vec<u8> {
+    let counting = |dims: &[u64]| (1..=dims.iter().product::<u64>()).map(|n| n as f32).collect();
+    let mut file = Vec::new();
+    for (number, &kernel) in (1..).zip(kernels) {
+        let dims = [2, if number == 1 { 3 } else { 2 }, kernel, kernel];
+        file.extend(caffe_layer(
+            &format!("conv{number}"),
+            &[(&dims, counting(&dims)), (&[2], vec![0.5; 2])],
+        ));
+        file.extend(caffe_layer(&format!("PReLU{number}"), &[(&[2], vec![0.25; 2])]));
+    }
+    for (number, &width) in (1..).zip(heads) {
+        let name = format!("conv{}-{number}", kernels.len() + 1);
+        file.extend(caffe_layer(
+            &name,
+            &[(&[width, 2], counting(&[width, 2])), (&[width], counting(&[width]))],
+        ));
+    }
+    file
+}
+
+#[test]
+fn caffe_files_load_with_their_kernels_transposed() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, bytes| std::fs::write(folder.path().join(name), bytes).unwrap();
+    write("det1.caffemodel", caffe_network(&[3, 3, 3], &[2, 4]));
+    write("det2.caffemodel", caffe_network(&[3, 3, 2, 3], &[2, 4]));
+    write("det3.caffemodel", caffe_network(&[3, 3, 3, 2, 3], &[2, 4, 10]));
+    let model = Model::load(folder.path()).unwrap();
+    assert_eq!(model.thresholds(), [0.6, 0.7, 0.7]);
+    let upright = [1.0, 4.0, 7.0, 2.0, 5.0, 8.0, 3.0, 6.0, 9.0].map(f32::to_le_bytes).concat();
+    for file in model.to_onnx() {
+        assert!(file.windows(upright.len()).any(|window| window == upright));
+    }
+    write("det2.caffemodel", caffe_network(&[3, 3, 2, 3], &[2]));
+    assert!(refusal(folder.path()).contains("det2.caffemodel: layer conv5-2 is missing"));
 }
 
 #[test]
 #[ignore = "needs MTCNN_TEST_DATA"]
 fn the_authors_files_load_export_and_are_refused_when_cut_off() {
-    let (source, folder) = (test_data("models/zhang2016"), tempfile::tempdir().unwrap());
+    let source = test_data("models/zhang2016");
+    let folder = tempfile::tempdir().unwrap();
     let model = Model::load(&source).unwrap();
     assert_eq!(model.thresholds(), [0.6, 0.7, 0.7]);
     std::fs::write(

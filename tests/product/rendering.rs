@@ -1,3 +1,5 @@
+//! Cropping, drawing, hiding and encoding.
+
 use image::{GrayImage, ImageDecoder, ImageEncoder, Luma, Rgb, Rgba, RgbaImage, imageops};
 use mtcnn::render::{self, Align, AnonymizeOptions, CropOptions, Format, Mark, Mask, Method};
 use mtcnn::{Detector, FaceSize, Point};
@@ -6,7 +8,8 @@ use super::*;
 
 fn cropping(size: [u32; 2], align: Align) -> CropOptions {
     let mut options = CropOptions::default();
-    (options.size, options.align) = (size, align);
+    options.size = size;
+    options.align = align;
     options
 }
 
@@ -26,8 +29,9 @@ fn a_crop_at_full_scale_is_the_photos_own_pixels() {
 
 #[test]
 fn the_aspect_ratio_is_kept_unless_stretched() {
-    let (source, face, mut options) =
-        (photo(astronaut()), bbox([0.0, 0.0, 20.0, 80.0]), CropOptions::default());
+    let source = photo(astronaut());
+    let face = bbox([0.0, 0.0, 20.0, 80.0]);
+    let mut options = CropOptions::default();
     assert_eq!(
         render::crop(&source, face, &options).unwrap().matrix,
         [[2.0, 0.0, 60.0], [0.0, 2.0, 0.0]]
@@ -39,6 +43,7 @@ fn the_aspect_ratio_is_kept_unless_stretched() {
     );
 }
 
+/// From the centre of the first pixel.
 const TEMPLATE: [[f32; 2]; 5] = [
     [38.2946, 51.6963],
     [73.5318, 51.5014],
@@ -51,7 +56,8 @@ fn tilted_mark() -> Mark {
     let mut mark = Mark::from(bbox([300.0, 300.0, 400.0, 400.0]));
     // The template, scaled by 5 and turned, with its nose on a pixel's centre.
     let place = |[x, y]: [f32; 2]| {
-        let (x, y) = (x - TEMPLATE[2][0], y - TEMPLATE[2][1]);
+        let x = x - TEMPLATE[2][0];
+        let y = y - TEMPLATE[2][1];
         Point { x: 480.5 + 4.0 * x - 3.0 * y, y: 520.5 + 3.0 * x + 4.0 * y }
     };
     mark.keypoints = Some(TEMPLATE.map(place).into());
@@ -82,8 +88,8 @@ fn aligned_pixels_land_where_the_matrix_says() {
             &cropping([112, 112], align),
         )
         .unwrap();
-        let (image, nose) =
-            (crop.photo.into_image().into_luma8(), mapped(crop.matrix, points.nose));
+        let image = crop.photo.into_image().into_luma8();
+        let nose = mapped(crop.matrix, points.nose);
         let total = |f: &dyn Fn(u32, u32) -> f64| {
             image.enumerate_pixels().map(|(x, y, p)| f(x, y) * f64::from(p[0])).sum::<f64>()
         };
@@ -97,15 +103,50 @@ fn aligned_pixels_land_where_the_matrix_says() {
             points.to_array().into_iter().zip(TEMPLATE).filter(|_| align == Align::ArcFace)
         {
             let [u, v] = mapped(crop.matrix, point);
-            assert!((u - f64::from(x)).hypot(v - f64::from(y)) < 1e-3);
+            assert!((u - 0.5 - f64::from(x)).hypot(v - 0.5 - f64::from(y)) < 1e-3);
         }
     }
 }
 
 #[test]
+fn arcface_at_multiples_of_128_has_insightfaces_wider_frame() {
+    let source = photo(GrayImage::new(1000, 1000));
+    for (side, scale, shift) in
+        [(112, 1.0, 0.0), (224, 2.0, 0.0), (128, 1.0, 8.0), (512, 4.0, 32.0)]
+    {
+        let crop =
+            render::crop(&source, tilted_mark(), &cropping([side; 2], Align::ArcFace)).unwrap();
+        let [x, y] = mapped(crop.matrix, tilted_mark().keypoints.unwrap().left_eye);
+        assert!((x - 0.5 - (38.2946 * scale + shift)).abs() < 1e-3, "{x} at {side}");
+        assert!((y - 0.5 - 51.6963 * scale).abs() < 1e-3, "{y} at {side}");
+    }
+}
+
+#[test]
+fn a_cut_out_keeps_its_outline_under_a_mask() {
+    let mut cut_out = image::DynamicImage::from(astronaut()).into_rgba8();
+    for (x, y, pixel) in cut_out.enumerate_pixels_mut() {
+        pixel[3] = if x.abs_diff(224) < 45 && y > 60 { 255 } else { 0 };
+    }
+    let mut hidden = photo(cut_out.clone());
+    render::anonymize(&mut hidden, [bbox(ASTRONAUT_FACE)], &AnonymizeOptions::default()).unwrap();
+    assert!(Detector::new().detect_photo(&hidden).unwrap().is_empty());
+    let hidden = hidden.into_image().into_rgba8();
+    assert!(hidden.pixels().zip(cut_out.pixels()).all(|(after, before)| after[3] == before[3]));
+}
+
+#[test]
+fn a_tiff_says_that_its_fourth_sample_is_alpha() {
+    let file = render::encode(&photo(RgbaImage::new(4, 4)), Format::Tiff).unwrap();
+    let mut decoder = tiff::decoder::Decoder::new(std::io::Cursor::new(file)).unwrap();
+    assert_eq!(decoder.get_tag_u32(tiff::tags::Tag::ExtraSamples).unwrap(), 2);
+}
+
+#[test]
 fn transparency_and_the_colour_profile_survive() {
     let profile = [&[0; 16][..], b"RGB ", &[7; 200]].concat();
-    let (mut png, pixels) = (Vec::new(), RgbaImage::from_pixel(20, 20, Rgba([200, 0, 0, 90])));
+    let mut png = Vec::new();
+    let pixels = RgbaImage::from_pixel(20, 20, Rgba([200, 0, 0, 90]));
     let mut encoder = image::codecs::png::PngEncoder::new(&mut png);
     encoder.set_icc_profile(profile.clone()).unwrap();
     encoder.write_image(&pixels, 20, 20, image::ExtendedColorType::Rgba8).unwrap();
@@ -137,8 +178,11 @@ fn the_mask_covers_every_pixel_of_a_box_even_in_a_corner() {
         .into_iter()
         .flat_map(|m| [(m, Mask::Box), (m, Mask::Ellipse)])
     {
-        let (mut hidden, mut options) = (photo(speckled.clone()), AnonymizeOptions::default());
-        (options.method, options.mask, options.grow) = (method, mask, 0.0);
+        let mut hidden = photo(speckled.clone());
+        let mut options = AnonymizeOptions::default();
+        options.method = method;
+        options.mask = mask;
+        options.grow = 0.0;
         render::anonymize(&mut hidden, [bbox([-9.0, 0.0, 49.5, 50.0])], &options).unwrap();
         let hidden = hidden.into_image().into_rgba8();
         let is_flat = |x, y| (0..4).all(|c| hidden[(x, y)][c].abs_diff(hidden[(1, 1)][c]) < 9);
@@ -151,7 +195,8 @@ fn the_mask_covers_every_pixel_of_a_box_even_in_a_corner() {
 fn a_hidden_face_is_not_found_again() {
     let detector = Detector::new();
     for method in [Method::Blur, Method::Pixelate, Method::Solid] {
-        let (mut hidden, mut options) = (photo(astronaut()), AnonymizeOptions::default());
+        let mut hidden = photo(astronaut());
+        let mut options = AnonymizeOptions::default();
         options.method = method;
         let faces = detector.detect_photo(&hidden).unwrap();
         render::anonymize(&mut hidden, &faces, &options).unwrap();
@@ -174,9 +219,11 @@ fn nothing_survives_under_transparency() {
 #[test]
 fn drawing_marks_the_box_at_any_size_and_refuses_one_outside() {
     for side in [1, 9, 200, 1500] {
-        let (mut canvas, extent) = (photo(GrayImage::new(side, side)), side as f32);
+        let mut canvas = photo(GrayImage::new(side, side));
+        let extent = side as f32;
         let mut mark = Mark::from(bbox([0.0, 0.0, extent / 2.0, extent / 2.0]));
-        (mark.confidence, mark.keypoints) = (Some(0.9), tilted_mark().keypoints);
+        mark.confidence = Some(0.9);
+        mark.keypoints = tilted_mark().keypoints;
         render::draw(&mut canvas, [mark]).unwrap();
         assert!(render::draw(&mut canvas, [bbox([extent, 0.0, 5.0, 5.0])]).is_err());
         assert_eq!(canvas.into_image().into_rgb8()[(0, side / 3)], Rgb([46, 230, 110]));

@@ -1,3 +1,5 @@
+//! Non-maximum suppression, against its definition.
+
 use mtcnn::array::Array;
 use mtcnn::{Overlap, suppress};
 use proptest::prelude::*;
@@ -15,7 +17,8 @@ fn plain(boxes: &[[f32; 4]], scores: &[f32], threshold: f32, overlap: Overlap) -
             }
             > threshold
     };
-    let (mut order, mut kept): (Vec<usize>, Vec<usize>) = ((0..boxes.len()).collect(), Vec::new());
+    let mut order: Vec<usize> = (0..boxes.len()).collect();
+    let mut kept: Vec<usize> = Vec::new();
     order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     for index in order {
         if !kept.iter().any(|&better| clash(boxes[better], boxes[index])) {

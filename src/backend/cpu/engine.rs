@@ -91,7 +91,8 @@ impl Engine {
 
     /// Each kernel's name and direct multiply-adds, for an input of this shape.
     pub fn kernels(&self, shape: [usize; 3]) -> Vec<(&'static str, usize)> {
-        let (mut kernels, mut from) = (Vec::new(), Ring::whole(shape));
+        let mut kernels = Vec::new();
+        let mut from = Ring::whole(shape);
         for step in self.steps() {
             let to = step.output(from, HEADS);
             kernels.push((step.name(), step.multiply_adds(from, to)));
@@ -115,7 +116,8 @@ impl Engine {
         grow(&mut workspace.output, shape.iter().product());
         for y in 0..ring.height {
             self.produce(self.steps().len(), y + 1, input, workspace, &mut observe);
-            let (features, len) = (ring.row(&workspace.rings[start..], y), shape[1] * shape[2]);
+            let features = ring.row(&workspace.rings[start..], y);
+            let len = shape[1] * shape[2];
             let output = &mut workspace.output[y * len..][..len];
             self.heads.run(self.isa, features, ring.stride, output, floor);
             observe(Some(self.steps().len()));
@@ -162,8 +164,8 @@ impl Engine {
             }
             return observe(None);
         };
-        let (step, Progress { ring: from, start: input_start, .. }) =
-            (&self.steps()[previous], workspace.progress[previous]);
+        let step = &self.steps()[previous];
+        let Progress { ring: from, start: input_start, .. } = workspace.progress[previous];
         let pace = step.pace();
         for call in calls..rows.min(to.height).div_ceil(pace.made) {
             self.produce(previous, pace.rows_needed(call), source, workspace, observe);

@@ -71,6 +71,7 @@ impl Cpu {
         floor: f32,
         read: impl FnOnce(ArrayView<Lanes>) -> T,
     ) -> Result<T> {
+        image.cancel.check()?;
         SCRATCH.with_borrow_mut(|Scratch { sampler, workspace }| {
             let mut input = Samples::new(*image, rectangles, size, self.isa, sampler);
             self.engines[stage as usize].run(&mut input, floor, workspace).map(read)

@@ -195,13 +195,19 @@ fn random_rectangle(random: &mut Random, image: Size) -> Rect {
 fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn() {
     let mut random = Random::new(11);
     let mut scratch = SamplerScratch::default();
+    let cancel = crate::Cancel::new();
     let orders = [PixelOrder::Gray, PixelOrder::Rgb, PixelOrder::Bgr, PixelOrder::Rgba];
     for (order, isa) in orders.into_iter().zip(instruction_sets().repeat(2)) {
         let bytes = random.bytes(101 * 120 * order.channels());
         let halvings = Halvings::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
         for turn in Turn::ALL {
-            let image =
-                View { halvings: &halvings, scaling: Scaling::FIXED, turn, oversampling: 1.0 };
+            let image = View {
+                halvings: &halvings,
+                scaling: Scaling::FIXED,
+                turn,
+                oversampling: 1.0,
+                cancel: &cancel,
+            };
             let size = Size { width: 1 + random.below(20), height: 1 + random.below(20) };
             let count = 1 + random.below(LANES);
             let rectangles: Vec<Rect> =

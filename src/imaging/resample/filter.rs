@@ -28,7 +28,8 @@ impl RowFilter {
         channels: usize,
         span: usize,
     ) {
-        (self.taps, self.channels) = (taps, channels);
+        self.taps = taps;
+        self.channels = channels;
         self.starts.clear();
         self.weights.clear();
         let mut furthest = span;
@@ -76,7 +77,8 @@ impl RowFilter {
 
     #[inline(always)]
     fn filter_with<S: Simd>(&self, s: S, taps: usize, base: f32, output: &mut [Lanes]) {
-        let (row, channels) = (self.blended.as_ptr(), self.channels);
+        let row = self.blended.as_ptr();
+        let channels = self.channels;
         for (pair, (output, &[a, b])) in output.iter_mut().zip(&self.starts).enumerate() {
             let mut sum = s.splat(base);
             for tap in 0..taps {
@@ -111,7 +113,8 @@ fn blend_in_blocks<S: Simd, const N: usize>(
         let start = (index * block).min(output.len() - block);
         let mut sums = [s.splat(base); N];
         for (row, weight) in rows.iter().zip(weights) {
-            let (bytes, weight) = (row[start..start + block].as_chunks().0, s.splat(weight * gain));
+            let bytes = row[start..start + block].as_chunks().0;
+            let weight = s.splat(weight * gain);
             for i in 0..N {
                 sums[i] = s.mul_add(s.widen(&bytes[i]), weight, sums[i]);
             }

@@ -3,7 +3,9 @@
 mod filter;
 
 use self::filter::RowFilter;
-use super::{Pixels, Scaling};
+use super::Scaling;
+use crate::Pixels;
+use crate::geometry::{Rect, Size};
 use crate::simd::{Isa, Kernel, Lanes, Simd};
 
 const CACHE_LINE: usize = 64;
@@ -23,15 +25,19 @@ struct Taps {
 
 impl Taps {
     fn set(&mut self, start: f64, end: f64, outputs: usize, source_len: usize) {
-        let (step, limit) = ((end - start) / outputs as f64, source_len as f64);
+        let step = (end - start) / outputs as f64;
+        let limit = source_len as f64;
         // Interpolating is averaging over a window one source pixel wide.
-        let (window, enlarging) = (step.max(1.0), step < 1.0);
+        let window = step.max(1.0);
+        let enlarging = step < 1.0;
         let is_copy = step == 1.0 && start == start as i64 as f64;
         let reach = if is_copy { 1 } else { ceiling(window.min(limit)) + 1 };
         self.per_output = reach.min(source_len);
         self.firsts.clear();
         self.weights.clear();
-        let (density, mut span_start, mut span_end) = (window.recip(), None, 0);
+        let density = window.recip();
+        let mut span_start = None;
+        let mut span_end = 0;
         for output in 0..outputs {
             let mut center = start + (output as f64 + 0.5) * step;
             if enlarging && (0.0..=limit).contains(&center) {
@@ -78,19 +84,14 @@ pub(crate) struct Resampler {
 }
 
 impl Resampler {
-    /// Prepares to turn a rectangle (left, top, right, bottom) into `width` by `height` pixels.
+    /// Prepares to turn a rectangle into an image of this size.
     /// Returns the parts of the source's rows that [`row`](Self::row) reads.
-    pub fn aim<'a>(
-        &mut self,
-        source: Pixels<'a>,
-        [left, top, right, bottom]: [f64; 4],
-        [width, height]: [usize; 2],
-    ) -> Vec<&'a [u8]> {
+    pub fn aim<'a>(&mut self, source: Pixels<'a>, rect: Rect, size: Size) -> Vec<&'a [u8]> {
         self.prefetched = 0;
-        self.across.set(left, right, width, source.size()[0]);
-        self.down.set(top, bottom, height, source.size()[1]);
-        let (Taps { per_output, span, firsts, weights }, channels) =
-            (&self.across, source.order().channels());
+        self.across.set(rect.left, rect.right, size.width, source.size().width);
+        self.down.set(rect.top, rect.bottom, size.height, source.size().height);
+        let Taps { per_output, span, firsts, weights } = &self.across;
+        let channels = source.order().channels();
         self.filter.set(firsts, weights, *per_output, channels, span.len());
         let bytes = span.start * channels..span.end * channels;
         self.down.span.clone().map(|y| &source.row(y)[bytes.clone()]).collect()
@@ -123,12 +124,7 @@ impl Resampler {
 
     /// Every pixel of an output of this size, row by row.
     #[cfg(any(test, feature = "tract"))]
-    pub fn all_rows(
-        &mut self,
-        rows: &[&[u8]],
-        size: crate::geometry::Size,
-        scaling: Scaling,
-    ) -> Vec<[f32; 4]> {
+    pub fn all_rows(&mut self, rows: &[&[u8]], size: Size, scaling: Scaling) -> Vec<[f32; 4]> {
         let mut row = vec![Lanes::ZERO; size.width.div_ceil(2)];
         let mut pixels = Vec::with_capacity(size.area());
         for y in 0..size.height {
@@ -140,14 +136,14 @@ impl Resampler {
 }
 
 /// A rectangle of an image at a new size, in the image's own channels, and zero outside it.
-pub(crate) fn resample_to_bytes(source: Pixels, corners: [f64; 4], size: [usize; 2]) -> Vec<u8> {
-    Isa::selected().run(ToBytes { source, corners, size })
+pub(crate) fn resample_to_bytes(source: Pixels, rect: Rect, size: Size) -> Vec<u8> {
+    Isa::selected().run(ToBytes { source, rect, size })
 }
 
 struct ToBytes<'a> {
     source: Pixels<'a>,
-    corners: [f64; 4],
-    size: [usize; 2],
+    rect: Rect,
+    size: Size,
 }
 
 impl Kernel for ToBytes<'_> {
@@ -155,9 +151,11 @@ impl Kernel for ToBytes<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) -> Vec<u8> {
-        let ([width, height], channels) = (self.size, self.source.order().channels());
-        let (mut resampler, mut row) = (Resampler::default(), vec![Lanes::ZERO; width.div_ceil(2)]);
-        let rows = resampler.aim(self.source, self.corners, self.size);
+        let Size { width, height } = self.size;
+        let channels = self.source.order().channels();
+        let mut resampler = Resampler::default();
+        let mut row = vec![Lanes::ZERO; width.div_ceil(2)];
+        let rows = resampler.aim(self.source, self.rect, self.size);
         let mut bytes = Vec::with_capacity(width * height * channels);
         for y in 0..height {
             resampler.row(s, &rows, y, Scaling::NONE, &mut row);
@@ -178,14 +176,17 @@ mod tests {
     /// One axis's weight on each source pixel, from the definition.
     fn plain_weights(start: f64, end: f64, outputs: usize, output: usize, len: usize) -> Vec<f64> {
         let step = (end - start) / outputs as f64;
-        let (low, mut center) =
-            (start + output as f64 * step, start + (output as f64 + 0.5) * step);
+        let low = start + output as f64 * step;
+        let mut center = start + (output as f64 + 0.5) * step;
         if (0.0..=len as f64).contains(&center) {
             center = center.clamp(0.5, len as f64 - 0.5);
         }
-        let weight = |pixel: f64| match step < 1.0 {
-            true => 1.0 - (pixel + 0.5 - center).abs(),
-            false => ((low + step).min(pixel + 1.0) - low.max(pixel)) / step,
+        let weight = |pixel: f64| {
+            if step < 1.0 {
+                1.0 - (pixel + 0.5 - center).abs()
+            } else {
+                ((low + step).min(pixel + 1.0) - low.max(pixel)) / step
+            }
         };
         (0..len).map(|pixel| weight(pixel as f64).max(0.0)).collect()
     }
@@ -197,19 +198,24 @@ mod tests {
             let order =
                 [PixelOrder::Gray, PixelOrder::GrayAlpha, PixelOrder::Rgb, PixelOrder::Rgba]
                     [case % 4];
-            let (width, height, n) = (1 + random.below(40), 1 + random.below(40), order.channels());
+            let width = 1 + random.below(40);
+            let height = 1 + random.below(40);
+            let n = order.channels();
             let data: Vec<u8> = (0..width * height * n).map(|_| random.below(256) as u8).collect();
             let source = Pixels::new(&data, width as u32, height as u32, order).unwrap();
             let [left, top] =
                 [width, height].map(|side| f64::from(random.next() + 0.3) * side as f64);
             let [right, bottom] =
                 [left, top].map(|low| low + 0.3 + f64::from(random.next().abs()) * 50.0);
-            let size = [1 + random.below(17), 1 + random.below(17)];
+            let size = Size { width: 1 + random.below(17), height: 1 + random.below(17) };
             for isa in [Isa::Portable, Isa::fastest()] {
-                let found = isa.run(ToBytes { source, corners: [left, top, right, bottom], size });
+                let found =
+                    isa.run(ToBytes { source, rect: Rect { left, top, right, bottom }, size });
                 for (index, &found) in found.iter().enumerate() {
-                    let across = plain_weights(left, right, size[0], index / n % size[0], width);
-                    let down = plain_weights(top, bottom, size[1], index / n / size[0], height);
+                    let across =
+                        plain_weights(left, right, size.width, index / n % size.width, width);
+                    let down =
+                        plain_weights(top, bottom, size.height, index / n / size.width, height);
                     let term = |p: usize| {
                         f64::from(data[p * n + index % n]) * across[p % width] * down[p / width]
                     };

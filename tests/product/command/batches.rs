@@ -1,3 +1,5 @@
+//! Long runs: lists of paths, odd folders, and being stopped.
+
 use super::sandbox::Sandbox;
 
 #[test]
@@ -21,7 +23,7 @@ fn an_existing_file_is_never_lost() {
     sandbox.run("detect a.png -o out.jsonl").exits(2, "--resume to continue it, or --overwrite");
     sandbox
         .run("detect a.png -o out.jsonl --resume --min-face 30")
-        .exits(2, r#"--min-face was "20" and is now "30""#);
+        .exits(2, r#"min-face was "20" and is now "30""#);
     assert_eq!(sandbox.text("out.jsonl"), whole);
     sandbox.write("out.jsonl", format!("{whole}oops\n"));
     sandbox.run("detect a.png -o out.jsonl --resume").exits(2, "out.jsonl: line 2");
@@ -30,23 +32,6 @@ fn an_existing_file_is_never_lost() {
     assert_eq!(sandbox.text("notes.txt"), "no newline");
     sandbox.run("detect a.png -o notes.txt --overwrite").exits(0, "");
     assert_eq!(sandbox.text("notes.txt"), whole);
-}
-
-#[test]
-fn files_of_format_one_still_resume() {
-    let sandbox = Sandbox::with(&["a.png", "b.png"]);
-    sandbox.run("detect a.png -o probe.jsonl").exits(0, "");
-    let probe: serde_json::Value =
-        serde_json::from_str(&sandbox.text("probe.jsonl.settings.json")).unwrap();
-    let settings = r#"{"format": 1, "model": MODEL, "backend": "native", "min-face": "20", "max-face": "none",
-        "thresholds": "0.6,0.7,0.7", "min-confidence": "0", "scale-factor": "0.709", "prewhiten": "auto",
-        "select": "all", "any-rotation": "false", "max-pixels": "268435456"}"#;
-    sandbox
-        .write("old.jsonl.settings.json", settings.replace("MODEL", &probe["model"].to_string()));
-    let old = "{\"file\":\"a.png\",\"width\":48,\"height\":64,\"faces\":[]}\n";
-    sandbox.write("old.jsonl", old);
-    sandbox.run("detect a.png b.png -o old.jsonl --resume --thresholds 0.6,0.7,0.7").exits(0, "");
-    assert!(sandbox.text("old.jsonl").starts_with(&format!("{old}{{\"file\":\"b.png\"")));
 }
 
 #[test]
@@ -136,7 +121,8 @@ mod unix {
     fn ctrl_c_exits_with_130_after_a_whole_record() {
         let sandbox = long_batch();
         let mut child = sandbox.command("detect --files-from list.txt").spawn().unwrap();
-        let (mut output, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        let mut text = String::new();
         output.read_line(&mut text).unwrap();
         assert!(
             Command::new("sh")

@@ -1,3 +1,5 @@
+//! `mtcnn detect`, and its formats.
+
 use serde_json::{Value, json};
 
 use super::sandbox::{Sandbox, finish};
@@ -51,7 +53,9 @@ fn bad_usage_exits_with_two_and_prints_no_data() {
         ("a.png --thresholds 0.5,0.5", "three numbers"),
         ("a.png --model nowhere", "nowhere: a model is a folder"),
         ("a.png --format yolo", "-o DIR"),
-        ("a.png --format csv -o a.csv --resume", "only a jsonl file"),
+        ("a.png -o - --resume", "only a file or a folder"),
+        ("a.png --bom", "only for csv"),
+        ("a.png --threshold 1.5", "from 0 to 1"),
         ("a.png -o a.png --overwrite", "it is an input"),
         ("- --files-from -", "only once"),
     ] {
@@ -69,15 +73,54 @@ fn an_exported_model_is_used_from_a_flag_or_the_environment() {
     finish(sandbox.command("detect a.png").env("MTCNN_MODEL", ""), b"").exits(0, "");
 }
 
+/// The golden tests compare what each kernel finds.
 #[test]
-fn the_portable_kernel_can_be_forced_and_agrees() {
+fn the_portable_kernel_can_be_forced() {
+    let sandbox = Sandbox::with(&[]);
+    let outcome = finish(sandbox.command("--version").env("MTCNN_KERNEL", "portable"), b"");
+    assert!(outcome.out.contains("kernel: portable"));
+}
+
+#[test]
+fn timings_are_measured_only_when_asked_for() {
+    Sandbox::with(&["a.png"]).run("detect a.png --timings").exits(0, "candidates");
+    let shown = |timed: bool| {
+        let detector = mtcnn::Detector::builder().timed(timed).build().unwrap();
+        detector
+            .detect_path(crate::in_repository("assets/astronaut.png"))
+            .unwrap()
+            .timings()
+            .to_string()
+    };
+    assert_eq!(shown(false).matches(" 0.00 ms").count(), 5);
+    assert_eq!(shown(true).matches(" 0.00 ms").count(), 0);
+}
+
+#[test]
+fn an_option_or_a_file_that_does_nothing_is_mentioned() {
     let sandbox = Sandbox::with(&["a.png"]);
-    let portable =
-        |arguments| finish(sandbox.command(arguments).env("MTCNN_KERNEL", "portable"), b"");
-    assert!(portable("--version").out.contains("kernel: portable"));
-    let tuned = sandbox.run("detect a.png --timings").exits(0, "candidates");
-    let left = |records: Vec<Value>| records[0]["faces"][0]["box"][0].as_f64().unwrap();
-    assert!((left(portable("detect a.png").records()) - left(tuned.records())).abs() < 0.02);
+    sandbox.write("wall.png", crate::blank_png());
+    sandbox.write("empty.txt", "\n");
+    sandbox.write("faces.jsonl", r#"{"file": "a.png", "faces": [{"box": [0.2, 0.2, 0.5, 0.5]}]}"#);
+    for (arguments, words) in [
+        ("detect a.png --min-confidence 0.1", "has no effect under the threshold"),
+        ("detect a.png -o r.csv", "r.csv will hold JSON Lines"),
+        ("detect --files-from empty.txt", "empty.txt: this list of paths is empty"),
+        ("draw --faces empty.txt -o out", "empty.txt: this file of faces is empty"),
+        ("draw --faces faces.jsonl -o one --min-face 30", "--min-face has no effect"),
+        ("draw --faces faces.jsonl -o two", "a.png: a box looks normalised"),
+        ("crop wall.png -o out", "wall.png: no face found"),
+    ] {
+        sandbox.run(arguments).exits(0, words);
+    }
+}
+
+#[test]
+fn a_search_that_cannot_be_made_is_an_error_for_the_photo() {
+    let sandbox = Sandbox::with(&["a.png"]);
+    sandbox.run("detect a.png --min-face 90% --max-face 40").exits(1, "nothing would be searched");
+    let outcome = sandbox.run("detect a.png --max-pixels 9").exits(1, "raise --max-pixels");
+    assert!(!outcome.out.contains("--"), "a record is the library's, and names no flag");
 }
 
 #[test]
@@ -101,6 +144,17 @@ fn csv_has_a_row_for_everything_and_no_formulas() {
 }
 
 #[test]
+fn paths_can_be_relative_and_csv_can_be_marked_for_excel() {
+    let sandbox = Sandbox::with(&["data/images/é.png"]);
+    let csv = sandbox.run("detect data --format csv --bom --relative-to data/images").out;
+    assert!(csv.starts_with("\u{FEFF}file,") && csv.contains("\né.png,"), "{csv}");
+    sandbox.run("detect data -o faces.jsonl --relative-to data").exits(0, "");
+    let drawn = sandbox.run("draw --faces faces.jsonl --relative-to data -o out").exits(0, "");
+    assert_eq!(drawn.files(), ["images/é.png"]);
+    assert_eq!(sandbox.tree("out"), ["é.png"]);
+}
+
+#[test]
 fn coco_and_yolo_hold_the_same_box_as_the_record() {
     let sandbox = Sandbox::with(&["in/x/a.jpg", "in/x/a.png"]);
     let face = sandbox.run("detect in").records()[0]["faces"][0].clone();
@@ -111,6 +165,13 @@ fn coco_and_yolo_hold_the_same_box_as_the_record() {
         (&face["box"], &json!(2))
     );
     assert_eq!(coco["errors"][0]["file"], "gone.png");
+    assert_eq!(coco["categories"][0]["supercategory"], "person");
+    let annotation = &coco["annotations"][1];
+    assert_eq!(annotation["segmentation"][0][1], face["box"][1]);
+    // The subject's own left eye is the one on the right of the image.
+    assert_eq!(coco["categories"][0]["keypoints"][0], "left_eye");
+    assert_eq!(annotation["keypoints"][0], face["keypoints"]["right_eye"][0]);
+    assert_eq!(annotation["keypoints"][9], face["keypoints"]["mouth_right"][0]);
 
     sandbox
         .run("detect in --format yolo -o labels")

@@ -1,6 +1,8 @@
+//! `mtcnn crop`, `mtcnn draw` and `mtcnn anonymize`.
+
 use mtcnn::Photo;
 
-use super::sandbox::Sandbox;
+use super::sandbox::{Sandbox, records};
 use crate::read;
 
 #[test]
@@ -67,7 +69,8 @@ fn anonymize_drops_metadata_and_lists_photos_with_no_face() {
     );
     sandbox.run("anonymize in -o out").exits(0, "wall.png: no face found");
     for name in ["out/exif.jpg", "out/two.jpg"] {
-        let (file, photo) = (sandbox.bytes(name), Photo::open(sandbox.path(name)).unwrap());
+        let file = sandbox.bytes(name);
+        let photo = Photo::open(sandbox.path(name)).unwrap();
         let count =
             |marker: &[u8]| file.windows(marker.len()).filter(|window| *window == marker).count();
         assert_eq!(
@@ -112,11 +115,72 @@ fn a_mistake_in_the_faces_is_named_by_its_line() {
         (2, r#"{"file": "b.png"}"#),
         (2, r#"{"file": "a.png", "faces": [{"box": [1, 2, 3, 4]}]}"#),
         (1, r#"{"file": "b.png", "faces": [{"box": [500, 2, 3, 4]}]}"#),
+        (2, r#"{"file": "b.png", "faces": [{"box": [1, 2, 3, 4]}], "faces": []}"#),
+        (2, r#"{"file": "b.png", "faces": [{"box": "1, 2, 3, 4"}]}"#),
+        (2, r#"{"file": "b.png", "faces": [{"bbox": [1, 2, 3, 4]}]}"#),
+        (2, r#"{"file": "b.png", "faces": ["#),
+        (2, "{“file”: “b.png”}"),
+        (2, "7"),
         (1, r#"{"file": "b.png", "width": 64, "faces": []}"#),
     ] {
         sandbox
             .write("faces.jsonl", format!("{{\"file\": \"a.png\", \"faces\": []}}\n\n{mistake}\n"));
-        sandbox.run("anonymize --faces faces.jsonl -o out --overwrite").exits(status, "line 3");
+        let outcome =
+            sandbox.run("anonymize --faces faces.jsonl -o out --overwrite").exits(status, "line 3");
+        for jargon in ["EOF", "f32", "struct", "sequence", "invalid type"] {
+            assert!(!outcome.err.contains(jargon), "{outcome:?}");
+        }
         assert!(!sandbox.path("out/b.png").exists());
     }
+}
+
+#[test]
+fn faces_are_read_from_an_array_or_from_indented_records() {
+    let sandbox = Sandbox::with(&["a.png", "b.png"]);
+    let lines = sandbox.run("detect a.png b.png").out;
+    let array = sandbox.run("detect a.png b.png --format json").out;
+    let indented: String = records(&lines).iter().map(|record| format!("{record:#}\r\n")).collect();
+    let wide: Vec<u8> =
+        format!("\u{FEFF}{array}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut results = Vec::new();
+    for contents in [lines.into_bytes(), array.into_bytes(), indented.into_bytes(), wide] {
+        sandbox.write("faces.json", contents);
+        let outcome = sandbox.run("draw --faces faces.json -o out --overwrite").exits(0, "");
+        assert_eq!(outcome.files(), ["a.png", "b.png"]);
+        results.push(outcome.out);
+    }
+    assert!(results.iter().all(|result| *result == results[0]));
+}
+
+#[test]
+fn one_image_goes_to_standard_output_in_its_own_format() {
+    use std::io::Write;
+    let sandbox = Sandbox::with(&["a.png", "b.png"]);
+    let mut child = sandbox.command("anonymize - -o -").spawn().unwrap();
+    child.stdin.take().unwrap().write_all(&read("tests/data/turned_6.jpg")).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(image::guess_format(&output.stdout).unwrap(), image::ImageFormat::Jpeg);
+    assert_eq!(Photo::from_bytes(&output.stdout).unwrap().height(), 64);
+    assert_eq!(records(&String::from_utf8(output.stderr).unwrap())[0]["output"], "-");
+    sandbox.run("draw a.png b.png -o -").exits(2, "takes one image");
+    assert_eq!(sandbox.tree("."), ["a.png", "b.png"]);
+}
+
+#[test]
+fn a_copy_has_about_its_inputs_size_and_quality_unless_told_otherwise() {
+    let sandbox = Sandbox::with(&[]);
+    for quality in [40, 90] {
+        let mut jpeg = Vec::new();
+        jpeg_encoder::Encoder::new(&mut jpeg, quality)
+            .encode(&crate::astronaut(), 512, 512, jpeg_encoder::ColorType::Rgb)
+            .unwrap();
+        sandbox.write("a.jpg", &jpeg);
+        sandbox.run("anonymize a.jpg -o same.jpg --overwrite").exits(0, "");
+        let ratio = sandbox.bytes("same.jpg").len() as f32 / jpeg.len() as f32;
+        assert!((0.85..1.05).contains(&ratio), "{ratio} at {quality}");
+    }
+    sandbox.run("anonymize a.jpg -o small.jpg --quality 30").exits(0, "");
+    assert!(sandbox.bytes("small.jpg").len() * 2 < sandbox.bytes("same.jpg").len());
+    sandbox.write("a.webp", read("tests/data/turned_2.webp"));
+    sandbox.run("anonymize a.webp -o out").exits(0, "the copy is larger");
 }

@@ -35,7 +35,8 @@ fn numbers<const N: usize>(list: &Value) -> [f32; N] {
 #[ignore = "needs MTCNN_TEST_DATA"]
 fn the_authors_weights_find_what_another_implementation_is_sure_of() {
     let found = detect("wider-dev/images", "--prewhiten never", Some("models/zhang2016"));
-    let (mut sure, mut matched) = (0, 0);
+    let mut sure = 0;
+    let mut matched = 0;
     for (reference, faces) in paired("wider-dev/reference.jsonl", &found) {
         for theirs in reference["faces"]
             .as_array()
@@ -57,13 +58,14 @@ fn the_authors_weights_find_what_another_implementation_is_sure_of() {
 #[ignore = "needs MTCNN_TEST_DATA"]
 fn the_built_in_weights_place_keypoints_within_four_and_a_half_percent() {
     let distance = |a: &Value, b: &Value| {
-        let ([x, y], [u, v]) = (numbers(a), numbers(b));
+        let [x, y] = numbers(a);
+        let [u, v] = numbers(b);
         (x - u).hypot(y - v)
     };
     let portraits = paired("landmarks-dev/labels.jsonl", &detect("landmarks-dev/images", "", None));
     let errors = portraits.iter().map(|(label, faces)| {
-        let (points, names) =
-            (&label["points"], ["left_eye", "right_eye", "nose", "mouth_left", "mouth_right"]);
+        let points = &label["points"];
+        let names = ["left_eye", "right_eye", "nose", "mouth_left", "mouth_right"];
         let total = |face: &Value| {
             (0..5).map(|i| distance(&face["keypoints"][names[i]], &points[i])).sum::<f32>()
         };

@@ -63,7 +63,7 @@ impl Sandbox {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
-    /// Every file below a folder, sorted.
+    /// Every file below a folder but its ledger, sorted.
     pub fn tree(&self, folder: &str) -> Vec<String> {
         let entries = walkdir::WalkDir::new(self.path(folder))
             .sort_by_file_name()
@@ -73,7 +73,9 @@ impl Sandbox {
             path.strip_prefix(self.path(folder)).unwrap().to_string_lossy().replace('\\', "/")
         };
         entries
-            .filter(|entry| entry.file_type().is_file())
+            .filter(|entry| {
+                entry.file_type().is_file() && entry.file_name() != ".mtcnn-ledger.jsonl"
+            })
             .map(|entry| below(entry.path()))
             .collect()
     }
@@ -97,8 +99,8 @@ impl Sandbox {
 pub fn finish(command: &mut Command, input: &[u8]) -> Outcome {
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
-    let (output, text) =
-        (child.wait_with_output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
     Outcome {
         status: output.status.code().unwrap(),
         out: text(output.stdout),

@@ -44,7 +44,8 @@ impl<const P: usize, const C: usize> Kernel for Job<'_, P, C> {
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
         let Self { layer, band, patch } = self;
-        let (to, weights) = (band.to, layer.flat_weights());
+        let to = band.to;
+        let weights = layer.flat_weights();
         let len = weights.len() / to.channels;
         patch.resize(patch.len().max(len * P), Lanes::ZERO);
         let patch = &mut patch.as_chunks_mut::<P>().0[..len];
@@ -96,7 +97,8 @@ fn multiply<S: Simd, const P: usize, const C: usize>(
     rows: [&[f32]; C],
 ) -> [[S::V; C]; P] {
     assert!(rows.iter().all(|row| row.len() == patch.len()));
-    let (mut sums, next_rows) = ([[s.splat(0.0); C]; P], rows[C - 1].as_ptr_range().end);
+    let mut sums = [[s.splat(0.0); C]; P];
+    let next_rows = rows[C - 1].as_ptr_range().end;
     for i in 0..patch.len() {
         // Rows are too short for the CPU to get ahead of them by itself.
         s.prefetch(next_rows.wrapping_add(i * C));

@@ -66,16 +66,19 @@ fn pool_line<S: Simd, const SIDE: usize, const FALLING: bool>(
     slope: f32,
     target: &mut [Lanes],
 ) {
-    let (last, slope) = (sources[0].len() - 1, s.splat(slope));
+    let last = sources[0].len() - 1;
+    let slope = s.splat(slope);
     // Windows of three share their edge columns.
     let mut shared = extremes(s, sources, 0);
     for (x, target) in target.iter_mut().enumerate() {
         // A window that hangs over the edge repeats its last column.
         let middle = extremes(s, sources, last.min(2 * x + 1));
-        let (mut high, mut low) = (s.max(shared.0, middle.0), s.min(shared.1, middle.1));
+        let mut high = s.max(shared.0, middle.0);
+        let mut low = s.min(shared.1, middle.1);
         shared = extremes(s, sources, last.min(2 * x + 2));
         if SIDE == 3 {
-            (high, low) = (s.max(high, shared.0), s.min(low, shared.1));
+            high = s.max(high, shared.0);
+            low = s.min(low, shared.1);
         }
         s.store(
             if FALLING { s.max(high, s.mul(low, slope)) } else { s.prelu(high, slope) },
@@ -88,10 +91,12 @@ fn pool_line<S: Simd, const SIDE: usize, const FALLING: bool>(
 #[inline(always)]
 fn extremes<S: Simd, const SIDE: usize>(s: S, sources: [&[Lanes]; SIDE], x: usize) -> (S::V, S::V) {
     let first = s.load(&sources[0][x]);
-    let (mut high, mut low) = (first, first);
+    let mut high = first;
+    let mut low = first;
     for y in 1..SIDE {
         let value = s.load(&sources[y][x]);
-        (high, low) = (s.max(high, value), s.min(low, value));
+        high = s.max(high, value);
+        low = s.min(low, value);
     }
     (high, low)
 }

@@ -25,8 +25,9 @@ impl<const M: usize> Kernel for TransformInput<'_, M> {
         for channel in 0..from.channels {
             let block = &mut values[channel / PANEL];
             for tile in 0..tiles {
-                let (corner, slot) = (left + tile * M, [channel % PANEL, tile]);
-                let (start, last) = (channel * from.stride + corner, width - 1 - corner);
+                let corner = left + tile * M;
+                let start = channel * from.stride + corner;
+                let last = width - 1 - corner;
                 // Channels are too far apart for the CPU to foresee the next one.
                 for y in 0..M + 2 {
                     let next = sources[y].as_ptr().wrapping_add(start + from.stride);
@@ -37,9 +38,9 @@ impl<const M: usize> Kernel for TransformInput<'_, M> {
                 unsafe {
                     // The usual case is apart, so that its offsets are constants.
                     if last > M {
-                        transform::<S, M>(s, &sources, start, M + 1, block, slot);
+                        transform::<S, M>(s, &sources, start, M + 1, block, channel % PANEL, tile);
                     } else {
-                        transform::<S, M>(s, &sources, start, last, block, slot);
+                        transform::<S, M>(s, &sources, start, last, block, channel % PANEL, tile);
                     }
                 }
             }
@@ -58,7 +59,8 @@ unsafe fn transform<S: Simd, const M: usize>(
     start: usize,
     last: usize,
     block: &mut Block,
-    [channel, tile]: [usize; 2],
+    channel: usize,
+    tile: usize,
 ) {
     let mut half = [[s.splat(0.0); SPAN]; SPAN];
     for x in 0..M + 2 {

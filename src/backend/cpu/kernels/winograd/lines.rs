@@ -24,8 +24,11 @@ pub(super) const KERNEL_TRANSFORM_3: [[f32; 3]; 5] = [
 /// The one-dimensional input transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
 pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::V; SPAN] {
-    let (two, minus_two) = (s.splat(2.0), s.splat(-2.0));
-    let (odd, even, head) = (s.sub(d[3], d[1]), s.sub(d[4], d[2]), s.sub(d[0], d[2]));
+    let two = s.splat(2.0);
+    let minus_two = s.splat(-2.0);
+    let odd = s.sub(d[3], d[1]);
+    let even = s.sub(d[4], d[2]);
+    let head = s.sub(d[0], d[2]);
     if M == 3 {
         let middle = s.sub(d[3], d[2]);
         return [
@@ -37,8 +40,10 @@ pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::
             d[5],
         ];
     }
-    let (four, minus_four) = (s.splat(4.0), s.splat(-4.0));
-    let (a, b) = (s.mul_add(minus_four, d[2], d[4]), s.mul_add(minus_four, d[1], d[3]));
+    let four = s.splat(4.0);
+    let minus_four = s.splat(-4.0);
+    let a = s.mul_add(minus_four, d[2], d[4]);
+    let b = s.mul_add(minus_four, d[1], d[3]);
     [
         s.mul_add(four, head, even),
         s.add(a, b),
@@ -52,13 +57,16 @@ pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::
 /// The one-dimensional output transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
 pub(super) fn output_line<S: Simd, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
-    let (two, four) = (s.splat(2.0), s.splat(4.0));
-    let (sum, difference) = (s.add(m[1], m[2]), s.sub(m[1], m[2]));
+    let two = s.splat(2.0);
+    let four = s.splat(4.0);
+    let sum = s.add(m[1], m[2]);
+    let difference = s.sub(m[1], m[2]);
     if M == 3 {
         let last = s.mul_add(four, m[3], s.add(sum, m[4]));
         return [s.add(s.add(m[0], m[3]), sum), s.mul_add(two, m[3], difference), last, last];
     }
-    let (outer_sum, outer_difference) = (s.add(m[3], m[4]), s.sub(m[3], m[4]));
+    let outer_sum = s.add(m[3], m[4]);
+    let outer_difference = s.sub(m[3], m[4]);
     [
         s.add(s.add(m[0], sum), outer_sum),
         s.mul_add(two, outer_difference, difference),

@@ -41,7 +41,8 @@ impl Winograd {
     /// PReLU is applied unless the layer has a pool, which then does it.
     pub fn pack(layer: &Layer, tile: usize) -> Self {
         let transform: &[_] = if tile == 4 { &KERNEL_TRANSFORM_4 } else { &KERNEL_TRANSFORM_3 };
-        let (inputs, span) = (layer.inputs(), tile + 2);
+        let inputs = layer.inputs();
+        let span = tile + 2;
         let mut weights =
             vec![[0.0; PANEL]; layer.outputs().div_ceil(PANEL) * span * span * inputs];
         let panels = layer.flat_weights().as_chunks::<9>().0.chunks(PANEL * inputs);
@@ -99,12 +100,13 @@ impl Winograd {
         let groups = across.div_ceil(TILES);
         for group in 0..groups {
             let first = group * across / groups;
-            let (tiles, left) = ((group + 1) * across / groups - first, first * M);
+            let tiles = (group + 1) * across / groups - first;
+            let left = first * M;
             isa.run(TransformInput::<M> { sources, from, left, tiles, values });
             let panels = self.weights.chunks_exact((M + 2) * (M + 2) * self.inputs);
             for (panel, weights) in panels.enumerate() {
                 let channels = panel * PANEL..self.outputs().min((panel + 1) * PANEL);
-                multiply(isa, [tiles, self.inputs, channels.len()], values, weights, products);
+                multiply(isa, tiles, self.inputs, channels.len(), values, weights, products);
                 isa.run(TransformOutput::<M> {
                     products,
                     tiles,

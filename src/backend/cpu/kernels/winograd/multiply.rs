@@ -8,7 +8,9 @@ use crate::simd::{Isa, Kernel, Simd};
 /// `weights` is one panel's, `[position][input]`.
 pub(super) fn multiply(
     isa: Isa,
-    [tiles, inputs, outputs]: [usize; 3],
+    tiles: usize,
+    inputs: usize,
+    outputs: usize,
     values: &[Block],
     weights: &[[f32; PANEL]],
     products: &mut Block,
@@ -47,7 +49,8 @@ impl<const T: usize, const C: usize> Product<'_, T, C> {
     fn run_with<S: Simd>(self, s: S, inputs: usize) {
         let Self { values, weights, products, .. } = self;
         let positions = (weights.len() / inputs).min(SPAN * SPAN);
-        let (blocks, rest) = (inputs / PANEL, inputs % PANEL);
+        let blocks = inputs / PANEL;
+        let rest = inputs % PANEL;
         assert!(inputs <= values.len() * PANEL);
         let mut weights = weights.as_ptr();
         for position in 0..positions {

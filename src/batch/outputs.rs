@@ -1,0 +1,138 @@
+//! Puts each photo's files in place, and knows which photos an earlier run finished.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Existing;
+use super::guard::Guard;
+use super::inputs::Input;
+use super::ledger::{History, Ledger};
+use super::settings::Settings;
+use super::target::Names;
+use crate::error::InFile;
+use crate::files::Staged;
+use crate::{Remedy, Result};
+
+/// One photo's files, ready to be put in place.
+pub(super) struct Delivery {
+    pub names: Names,
+    pub files: Vec<Staged>,
+    /// As in the ledger.
+    pub basis: u32,
+}
+
+/// What a resumed run finds for a photo.
+pub(super) enum Standing {
+    ToDo,
+    Done,
+    /// Its output exists, but no run is known to have written it.
+    Unrecorded,
+    /// Its output is only a copy of it.
+    Copied,
+}
+
+/// Never writes over an input, and never twice to one path.
+pub(super) struct Outputs {
+    existing: Existing,
+    guard: Guard,
+    claimed: HashSet<PathBuf>,
+    /// Only a folder has one.
+    ledger: Option<Ledger>,
+}
+
+impl Outputs {
+    pub fn new(existing: Existing, guard: Guard, ledger: Option<Ledger>) -> Self {
+        Self { existing, guard, claimed: HashSet::new(), ledger }
+    }
+
+    /// Fails if the photo's files were written with other settings.
+    pub fn standing(
+        &mut self,
+        input: &Input,
+        names: &Names,
+        basis: u32,
+        history: &History,
+        settings: &Settings,
+    ) -> Result<Standing> {
+        let first = names.path(1);
+        // These are errors, which doing the photo will report.
+        if self.guard.is_input(&first) || self.claimed.contains(&first) || input.len().is_none() {
+            return Ok(Standing::ToDo);
+        }
+        let standing = match history.find(&first) {
+            Some((entry, stored)) => {
+                let lengths =
+                    (1..=entry.lengths.len()).map(|number| length_of(&names.path(number)));
+                match lengths.collect::<Option<Vec<u64>>>() {
+                    None => Standing::ToDo,
+                    Some(lengths) if lengths == entry.lengths => {
+                        settings.check_continues(stored)?;
+                        if entry.basis == basis { Standing::Done } else { Standing::ToDo }
+                    }
+                    Some(_) if input.has_same_bytes_as(&first) => Standing::ToDo,
+                    // Someone has edited it since.
+                    Some(_) => Standing::Unrecorded,
+                }
+            }
+            None if !first.is_file() => Standing::ToDo,
+            None if input.has_same_bytes_as(&first) => Standing::Copied,
+            None => Standing::Unrecorded,
+        };
+        if matches!(standing, Standing::Done | Standing::Unrecorded) {
+            self.claimed.insert(first);
+        }
+        Ok(standing)
+    }
+
+    /// Checks all of the files before it moves any. The first is moved last, so that even without
+    /// a ledger it marks the photo as finished.
+    pub fn deliver(&mut self, Delivery { names, files, basis }: Delivery) -> Result<()> {
+        for file in &files {
+            self.check(&file.path)?;
+        }
+        let lengths: Vec<u64> = files.iter().map(|file| file.len).collect();
+        for file in files.into_iter().rev() {
+            let path = file.path.clone();
+            if self.existing == Existing::Refuse {
+                file.create()?
+            } else {
+                file.replace()?
+            }
+            self.claimed.insert(path);
+        }
+        if self.existing != Existing::Refuse && matches!(names, Names::Numbered { .. }) {
+            self.remove_from(&names, lengths.len() + 1)?;
+        }
+        match &mut self.ledger {
+            Some(ledger) => ledger.add(&names.path(1), basis, lengths),
+            None => Ok(()),
+        }
+    }
+
+    fn check(&self, path: &Path) -> Result<()> {
+        self.guard.check(path)?;
+        if self.claimed.contains(path) {
+            return Err(error!(OutputExists, "an earlier input has the same output").in_file(path));
+        }
+        if self.existing == Existing::Refuse && path.symlink_metadata().is_ok() {
+            return Err(Staged::exists(path).with_remedy(Remedy::ResumeOrOverwrite));
+        }
+        Ok(())
+    }
+
+    /// The crops of faces that an earlier run found, and this one did not.
+    fn remove_from(&self, names: &Names, first_number: usize) -> Result<()> {
+        let paths = (first_number..).map(|number| names.path(number));
+        for path in paths.take_while(|path| path.is_file()) {
+            if !self.guard.is_input(&path) && !self.claimed.contains(&path) {
+                fs::remove_file(&path).in_file(&path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn length_of(path: &Path) -> Option<u64> {
+    path.metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len())
+}

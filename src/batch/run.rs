@@ -1,0 +1,212 @@
+//! The one loop of every job: photos are worked on in parallel, and delivered in order.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use super::inputs::Input;
+use super::ordered::Ordered;
+use super::outputs::{Delivery, Outputs};
+use super::results::Results;
+use super::worker::{Work, Worker};
+use crate::report::{Findings, Record};
+use crate::{Error, Result, Timings};
+
+/// Something that happened in a [`Run`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A record, which has been written already.
+    Record(Record),
+    /// Something that the user should hear of, though it is no failure.
+    Notice(String),
+}
+
+/// What a job did. It displays as one line.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The photos that this run did.
+    pub photos: usize,
+    /// The faces in their records.
+    pub faces: usize,
+    /// The photos that failed, in this run or in the one that it continues.
+    pub failed: usize,
+    /// The photos that were done, but with a warning.
+    pub warned: usize,
+    /// The photos that an earlier run had done.
+    pub done_before: usize,
+    /// The files that were plainly not photos.
+    pub skipped: usize,
+    /// The photos that were never reached: the job was cancelled, or its only reader left.
+    pub left: usize,
+    /// The sum over the photos, if the detector is timed.
+    pub timings: Timings,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count: usize| if count == 1 { "" } else { "s" };
+        let Self { faces, photos, .. } = *self;
+        write!(f, "{faces} face{} in {photos} photo{}", plural(faces), plural(photos))?;
+        for (count, what) in [
+            (self.failed, "failed"),
+            (self.warned, "with warnings"),
+            (self.done_before, "done before"),
+            (self.skipped, "skipped as not images"),
+            (self.left, "not done"),
+        ] {
+            if count > 0 {
+                write!(f, ", {count} {what}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Everything that a run starts with.
+pub(super) struct Plan {
+    pub worker: Worker,
+    pub inputs: Vec<Input>,
+    pub outputs: Outputs,
+    pub results: Results,
+    pub summary: Summary,
+    pub events: VecDeque<Event>,
+}
+
+type Queue = Box<dyn Iterator<Item = (u64, Input)> + Send>;
+
+/// A [`Job`](super::Job) under way. Iterating does the work; [`finish`](Self::finish) does the
+/// rest, and completes the output.
+pub struct Run {
+    worker: Arc<Worker>,
+    work: Ordered<Queue, Input, (Work, Option<Delivery>)>,
+    outputs: Outputs,
+    /// `None` once no one reads them.
+    results: Option<Results>,
+    summary: Summary,
+    events: VecDeque<Event>,
+    failure: Option<Error>,
+}
+
+impl Run {
+    pub(super) fn new(Plan { worker, inputs, outputs, results, summary, events }: Plan) -> Self {
+        let left = inputs.len();
+        let limit = worker.detector.options.max_pixels;
+        // Sizes only decide how many photos run at once.
+        let sized = move |input: Input| (if left > 1 { input.pixels(limit) } else { 0 }, input);
+        let jobs: Queue = Box::new(inputs.into_iter().map(sized));
+        let worker = Arc::new(worker);
+        let shared = worker.clone();
+        let work =
+            Ordered::new(worker.detector.pool.clone(), jobs, move |input| shared.process(input));
+        Self {
+            work: work.until(&worker.detector.cancel),
+            worker,
+            outputs,
+            results: Some(results),
+            summary: Summary { left, ..summary },
+            events,
+            failure: None,
+        }
+    }
+
+    /// The counts so far.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// Does what is left. It fails only if the records could not be written.
+    pub fn finish(mut self) -> Result<Summary> {
+        self.by_ref().for_each(drop);
+        self.work.abandon();
+        if let Some(results) = self.results.take() {
+            let outcome = results.finish(self.summary.left == 0);
+            self.note_writing(outcome);
+        }
+        match self.failure {
+            Some(error) => Err(error),
+            None => Ok(self.summary),
+        }
+    }
+
+    /// `None` when there is nothing more to do.
+    fn advance(&mut self) -> Option<()> {
+        // Where files are the result, losing the records' reader stops only the records.
+        let has_purpose = self.results.is_some() || self.worker.target.is_some();
+        if self.failure.is_some() || !has_purpose {
+            return None;
+        }
+        let (input, outcome) = self.work.next()?;
+        if matches!(outcome, Err(Error::Cancelled(_))) {
+            return None;
+        }
+        self.summary.left -= 1;
+        match outcome.and_then(|(work, delivery)| self.deliver(work, delivery)) {
+            Ok(work) => self.report_success(&input, work),
+            Err(error) => {
+                self.summary.failed += 1;
+                self.report(&input, Err(error));
+            }
+        }
+        Some(())
+    }
+
+    fn deliver(&mut self, work: Work, delivery: Option<Delivery>) -> Result<Work> {
+        if let Some(delivery) = delivery {
+            self.outputs.deliver(delivery)?;
+        }
+        Ok(work)
+    }
+
+    fn report_success(&mut self, input: &Input, mut work: Work) {
+        self.summary.photos += 1;
+        self.summary.timings += work.timings;
+        if work.findings.iter().any(|findings| !findings.warnings.is_empty()) {
+            self.summary.warned += 1;
+        }
+        for findings in work.findings {
+            self.summary.faces += findings.faces.len();
+            self.report(input, Ok(findings));
+        }
+        work.notices.dedup();
+        for notice in work.notices {
+            self.events.push_back(Event::Notice(format!("{}: {notice}", input.path.display())));
+        }
+    }
+
+    fn report(&mut self, input: &Input, outcome: Result<Findings>) {
+        let record =
+            Record { file: self.worker.shown(&input.path), ..Record::new(&input.path, outcome) };
+        if let Some(results) = &mut self.results {
+            let outcome = results.write(&record);
+            self.note_writing(outcome);
+        }
+        self.events.push_back(Event::Record(record));
+    }
+
+    fn note_writing(&mut self, outcome: Result<()>) {
+        let Err(error) = outcome else { return };
+        self.results = None;
+        if !error.is_broken_pipe() {
+            self.failure = Some(error!(Io, "cannot write the results: {error}"));
+        }
+    }
+}
+
+impl Iterator for Run {
+    type Item = Event;
+
+    fn next(&mut self) -> Option<Event> {
+        while self.events.is_empty() {
+            self.advance()?;
+        }
+        self.events.pop_front()
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("summary", &self.summary).finish_non_exhaustive()
+    }
+}

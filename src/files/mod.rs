@@ -1,0 +1,44 @@
+//! Opening, naming and writing files safely.
+
+mod staged;
+
+use std::fs::{self, File};
+use std::path::{Component, Path, PathBuf};
+
+pub(crate) use staged::{Staged, write_atomically};
+
+use crate::Result;
+
+/// Starts the name of every file of ours that is not a result: those being written, and ledgers.
+pub(crate) const OWN_PREFIX: &str = ".mtcnn-";
+
+/// Refuses pipes and devices, which could block or never end.
+pub(crate) fn open_regular(path: &Path) -> Result<File> {
+    let kind = fs::metadata(path)?.file_type();
+    ensure!(!kind.is_dir(), Io, "it is a folder, not a file");
+    ensure!(kind.is_file(), Io, "it is a pipe, socket or device, not a regular file");
+    Ok(File::open(path)?)
+}
+
+/// Whether a path stands for standard input or output.
+pub(crate) fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Absolute, with `..` taken out. Links stay, so a tree of links is seen as the user sees it.
+pub(crate) fn normalised(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_default().components() {
+        if component == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(component);
+        }
+    }
+    result
+}

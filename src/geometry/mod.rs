@@ -1,0 +1,177 @@
+//! Points, sizes and boxes, and the transforms between them.
+
+mod affine;
+mod turn;
+
+pub(crate) use affine::{Affine, Place};
+pub(crate) use turn::Turn;
+
+/// A position in pixels, from the image's top left.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Point {
+    /// Rightwards.
+    pub x: f32,
+    /// Downwards.
+    pub y: f32,
+}
+
+/// An upright rectangle, in pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct BoundingBox {
+    /// The left edge.
+    pub x: f32,
+    /// The top edge.
+    pub y: f32,
+    /// The distance to the right edge.
+    pub width: f32,
+    /// The distance to the bottom edge.
+    pub height: f32,
+}
+
+impl BoundingBox {
+    /// The middle of the box.
+    pub fn center(&self) -> Point {
+        Point { x: self.x + self.width / 2.0, y: self.y + self.height / 2.0 }
+    }
+
+    /// Width times height.
+    pub fn area(&self) -> f32 {
+        self.width * self.height
+    }
+
+    /// Left, top, right and bottom.
+    pub fn corners(&self) -> [f32; 4] {
+        [self.x, self.y, self.x + self.width, self.y + self.height]
+    }
+
+    pub(crate) fn from_corners([left, top, right, bottom]: [f32; 4]) -> Self {
+        Self { x: left, y: top, width: right - left, height: bottom - top }
+    }
+
+    pub(crate) fn around(center: Point, width: f32, height: f32) -> Self {
+        Self { x: center.x - width / 2.0, y: center.y - height / 2.0, width, height }
+    }
+
+    /// The part inside an image, if it has any area.
+    pub(crate) fn clipped(&self, image: Size) -> Option<Self> {
+        let width = image.width as f32;
+        let height = image.height as f32;
+        let [left, top, right, bottom] = self.corners();
+        let inside = [left.max(0.0), top.max(0.0), right.min(width), bottom.min(height)];
+        Some(Self::from_corners(inside)).filter(|part| self.is_valid() && part.is_valid())
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        self.corners().iter().all(|v| v.is_finite()) && self.width > 0.0 && self.height > 0.0
+    }
+}
+
+/// The five points of a face. Left means the left of the image, when the face is upright.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct Keypoints {
+    pub left_eye: Point,
+    pub right_eye: Point,
+    pub nose: Point,
+    pub mouth_left: Point,
+    pub mouth_right: Point,
+}
+
+impl Keypoints {
+    /// The points in the order of the fields.
+    pub fn to_array(&self) -> [Point; 5] {
+        [self.left_eye, self.right_eye, self.nose, self.mouth_left, self.mouth_right]
+    }
+}
+
+impl From<[Point; 5]> for Keypoints {
+    fn from([left_eye, right_eye, nose, mouth_left, mouth_right]: [Point; 5]) -> Self {
+        Self { left_eye, right_eye, nose, mouth_left, mouth_right }
+    }
+}
+
+/// A width and a height, in whole pixels or cells.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Size {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Size {
+    pub fn new(width: u32, height: u32) -> Self {
+        Self { width: width as usize, height: height as usize }
+    }
+
+    pub fn square(side: usize) -> Self {
+        Self { width: side, height: side }
+    }
+
+    pub fn area(self) -> usize {
+        self.width * self.height
+    }
+
+    /// The area, of a size that no limit has checked yet.
+    pub fn pixels(self) -> u64 {
+        self.width as u64 * self.height as u64
+    }
+
+    pub fn shorter_side(self) -> usize {
+        self.width.min(self.height)
+    }
+
+    pub fn map(self, change: impl Fn(usize) -> usize) -> Self {
+        Self { width: change(self.width), height: change(self.height) }
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+/// A region between four edges, which need not lie on whole pixels or inside the image.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Rect {
+    pub fn of_size(size: Size) -> Self {
+        Self { left: 0.0, top: 0.0, right: size.width as f64, bottom: size.height as f64 }
+    }
+
+    pub fn square(center_x: f64, center_y: f64, side: f64) -> Self {
+        let half = side / 2.0;
+        Self {
+            left: center_x - half,
+            top: center_y - half,
+            right: center_x + half,
+            bottom: center_y + half,
+        }
+    }
+
+    pub fn width(self) -> f64 {
+        self.right - self.left
+    }
+
+    pub fn height(self) -> f64 {
+        self.bottom - self.top
+    }
+
+    pub fn scaled(self, scale: f64) -> Self {
+        Self {
+            left: self.left * scale,
+            top: self.top * scale,
+            right: self.right * scale,
+            bottom: self.bottom * scale,
+        }
+    }
+
+    pub fn edges(self) -> [f64; 4] {
+        [self.left, self.top, self.right, self.bottom]
+    }
+}

@@ -1,0 +1,152 @@
+//! Pixels in memory: owned as a [`Photo`], or borrowed as [`Pixels`].
+
+pub(crate) mod depth;
+mod origin;
+mod pixels;
+
+use image::{DynamicImage, ImageBuffer};
+use ndarray::ArrayView3;
+
+pub use pixels::{PixelOrder, Pixels};
+
+pub(crate) use origin::{JpegQuality, Origin, Quality};
+
+use crate::geometry::Size;
+use crate::{Remedy, Result};
+
+/// An upright 8-bit image, with its colour profile and what the decoder had to say about it.
+#[derive(Clone)]
+pub struct Photo {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    /// Never one of the blue-first orders.
+    pub(crate) order: PixelOrder,
+    pub(crate) data: Vec<u8>,
+    pub(crate) profile: Option<Vec<u8>>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) origin: Origin,
+}
+
+/// How a photo was stored makes no difference.
+impl PartialEq for Photo {
+    fn eq(&self, other: &Self) -> bool {
+        self.width == other.width
+            && self.height == other.height
+            && self.order == other.order
+            && self.data == other.data
+            && self.profile == other.profile
+            && self.warnings == other.warnings
+    }
+}
+
+impl Photo {
+    /// The default limit on width times height. [`Detector::load`](crate::Detector::load) applies
+    /// a detector's own.
+    pub const DEFAULT_MAX_PIXELS: u64 = 1 << 28;
+
+    /// A copy of a `[height, width, channels]` array. One that repeats its pixels, and so may be
+    /// far larger than its memory, must be within the default limit.
+    pub fn from_array(array: ArrayView3<u8>, order: PixelOrder) -> Result<Self> {
+        let (height, width, _) = array.dim();
+        if array.strides()[..2].contains(&0) {
+            check_pixel_limit(Size { width, height }, Self::DEFAULT_MAX_PIXELS)?;
+        }
+        Pixels::of_array(array, order, |pixels| Ok(pixels.into()))
+    }
+
+    /// The width in pixels.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The height in pixels.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// The pixels: grey or RGB, with or without alpha.
+    pub fn pixels(&self) -> Pixels<'_> {
+        Pixels::new(&self.data, self.width, self.height, self.order).expect(WHOLE)
+    }
+
+    /// The Exif orientation, from 1 to 8, that was applied to make the stored pixels upright.
+    pub fn orientation(&self) -> u8 {
+        self.origin.orientation.to_exif()
+    }
+
+    /// Damage that did not stop the decoding, such as a missing end.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The pixels as the `image` crate's type, without a copy.
+    pub fn into_image(self) -> DynamicImage {
+        let Self { width, height, data, .. } = self;
+        let image = match self.order.channels() {
+            1 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageLuma8),
+            2 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageLumaA8),
+            3 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageRgb8),
+            _ => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageRgba8),
+        };
+        image.expect(WHOLE)
+    }
+
+    pub(crate) fn new(width: u32, height: u32, channels: usize, mut data: Vec<u8>) -> Self {
+        use PixelOrder::{Gray, GrayAlpha, Rgb, Rgba};
+        let order = [Gray, GrayAlpha, Rgb, Rgba][channels - 1];
+        data.truncate(width as usize * height as usize * channels);
+        data.shrink_to_fit();
+        Self {
+            width,
+            height,
+            order,
+            data,
+            profile: None,
+            warnings: Vec::new(),
+            origin: Origin::default(),
+        }
+    }
+
+    pub(crate) fn has_alpha(&self) -> bool {
+        self.order.channels().is_multiple_of(2)
+    }
+}
+
+pub(crate) fn check_pixel_limit(size: Size, max_pixels: u64) -> Result<()> {
+    let pixels = size.pixels();
+    if pixels > max_pixels {
+        let error = error!(TooLarge, "{size} is {pixels} pixels, over the limit of {max_pixels}");
+        return Err(error.with_remedy(Remedy::RaisePixelLimit));
+    }
+    Ok(())
+}
+
+const WHOLE: &str = "a photo's data is exactly its pixels";
+
+impl From<DynamicImage> for Photo {
+    fn from(image: DynamicImage) -> Self {
+        let width = image.width();
+        let height = image.height();
+        let color = image.color();
+        depth::narrowed(width, height, color, image.into_bytes())
+    }
+}
+
+/// Copies the pixels, putting red first.
+impl From<Pixels<'_>> for Photo {
+    fn from(pixels: Pixels) -> Self {
+        let channels = pixels.order().channels();
+        let rows = 0..pixels.size().height;
+        let mut data = rows.map(|y| pixels.row(y)).collect::<Vec<_>>().concat();
+        if pixels.order().colours()[0] == 2 {
+            data.chunks_exact_mut(channels).for_each(|pixel| pixel.swap(0, 2));
+        }
+        Self::new(pixels.width(), pixels.height(), channels, data)
+    }
+}
+
+impl std::fmt::Debug for Photo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Photo").field(&self.pixels()).field(&self.warnings).finish()
+    }
+}

@@ -1,0 +1,114 @@
+//! Status 0 after `--resume` means that the work is done, once, with the settings given.
+
+use super::sandbox::{Sandbox, finish, records};
+use crate::read;
+
+const OLD_RECORD: &str = "{\"file\":\"a.png\",\"width\":48,\"height\":64,\"faces\":[]}\n";
+
+/// `settings.json` is as the first release wrote it, at its defaults.
+fn begun_by_the_first_release() -> Sandbox {
+    let sandbox = Sandbox::with(&["a.png", "b.png"]);
+    sandbox.write("old.jsonl.settings.json", read("tests/golden/v1.settings.json"));
+    sandbox.write("old.jsonl", OLD_RECORD);
+    sandbox
+}
+
+#[test]
+fn a_file_of_the_first_release_is_finished_with_its_own_model() {
+    let sandbox = begun_by_the_first_release();
+    sandbox.run("detect a.png b.png -o old.jsonl --resume").exits(0, "");
+    let rest = sandbox.run("detect b.png --model v1").out;
+    assert_eq!(sandbox.text("old.jsonl"), format!("{OLD_RECORD}{rest}"));
+}
+
+#[test]
+fn a_setting_that_is_not_stored_has_its_old_default() {
+    let sandbox = begun_by_the_first_release();
+    let stored = sandbox.text("old.jsonl.settings.json");
+    sandbox.write("old.jsonl.settings.json", stored.replace("\"select\": \"all\",", ""));
+    sandbox.run("detect b.png -o old.jsonl --resume --frames all").exits(2, "frames was \"first\"");
+    sandbox
+        .run("detect b.png -o old.jsonl --resume --select center")
+        .exits(2, "select was \"all\"");
+    sandbox.run("detect b.png -o old.jsonl --resume").exits(0, "");
+}
+
+#[test]
+fn another_spelling_of_the_same_photos_adds_no_record() {
+    let sandbox = Sandbox::with(&["lib/a.png", "lib/sub/b.png", "elsewhere/x"]);
+    sandbox.run("detect lib -o r.jsonl").exits(0, "");
+    let whole = sandbox.text("r.jsonl");
+    sandbox.run("detect ./lib -o r.jsonl --resume").exits(0, "");
+    sandbox.run("detect lib/sub/../../lib/ -o r.jsonl --resume").exits(0, "");
+    let mut from_elsewhere = sandbox.command("detect -o ../r.jsonl --resume");
+    from_elsewhere.arg(sandbox.path("lib")).current_dir(sandbox.path("elsewhere"));
+    finish(&mut from_elsewhere, b"").exits(0, "");
+    assert_eq!(sandbox.text("r.jsonl"), whole);
+}
+
+#[test]
+fn images_resume_only_with_the_settings_that_made_them() {
+    let sandbox = Sandbox::with(&["in/a.png"]);
+    sandbox.run("anonymize in -o out").exits(0, "");
+    sandbox.run("anonymize in -o out --resume --with solid").exits(2, "with was \"blur\"");
+    sandbox.run("draw in -o out --resume").exits(2, "command was \"anonymize\"");
+    sandbox.write("in/b.png", read("tests/data/clean.png"));
+    let outcome = sandbox.run("anonymize ./in -o out --resume").exits(0, "");
+    assert_eq!((outcome.files(), &*outcome.err), (vec!["./in/b.png".into()], ""));
+    assert!(!sandbox.text("out/.mtcnn-ledger.jsonl").contains("in/"));
+    assert_eq!(sandbox.run("detect out").exits(0, "").err, "");
+}
+
+#[test]
+fn a_photo_whose_faces_were_edited_or_whose_copy_was_undone_is_done_again() {
+    let sandbox = Sandbox::with(&["a.png", "b.png", "c.png"]);
+    let faces = |side_in_b: u32| {
+        let record = |name, side| {
+            format!(r#"{{"file": "{name}", "faces": [{{"box": [9, 9, {side}, 20]}}]}}"#)
+        };
+        [record("a.png", 20), record("b.png", side_in_b), record("c.png", 20)].join("\n")
+    };
+    sandbox.write("faces.jsonl", faces(20));
+    sandbox.run("anonymize --faces faces.jsonl -o out").exits(0, "");
+    sandbox.write("faces.jsonl", faces(30));
+    sandbox.write("out/c.png", sandbox.bytes("c.png"));
+    let outcome = sandbox.run("anonymize --faces faces.jsonl -o out --resume").exits(0, "");
+    assert_eq!(outcome.files(), ["b.png", "c.png"]);
+}
+
+#[test]
+fn files_with_no_record_are_kept_and_counted_and_a_mere_copy_is_an_error() {
+    let sandbox = Sandbox::with(&["in/a.png", "in/b.png", "in/c.png", "out/b.png"]);
+    sandbox.write("out/a.png", "from the first release");
+    let outcome = sandbox.run("anonymize in -o out --resume").exits(1, "kept 1 existing file");
+    assert!(outcome.err.contains("b.png: it is only a copy of its input"), "{outcome:?}");
+    assert_eq!(outcome.files(), ["in/b.png", "in/c.png"]);
+    assert_eq!(sandbox.text("out/a.png"), "from the first release");
+}
+
+#[test]
+fn cropping_again_leaves_no_crop_of_a_face_that_is_gone() {
+    let sandbox = Sandbox::with(&["a.png"]);
+    for count in [3, 1, 0] {
+        let faces = vec![r#"{"box": [5, 5, 20, 20]}"#; count].join(",");
+        sandbox.write("faces.jsonl", format!(r#"{{"file": "a.png", "faces": [{faces}]}}"#));
+        sandbox.run("crop --faces faces.jsonl -o out --overwrite").exits(0, "");
+        assert_eq!(sandbox.tree("out").len(), count);
+    }
+}
+
+#[test]
+fn an_animation_that_was_cut_between_frames_is_done_again() {
+    let sandbox = Sandbox::with(&["b.png"]);
+    sandbox.write("a.gif", read("tests/sequences/three.gif"));
+    sandbox.write("c.gif", read("tests/sequences/three.gif"));
+    let command = "detect a.gif b.png c.gif --frames all -o r.jsonl --resume";
+    sandbox.run(command).exits(0, "");
+    let whole = sandbox.text("r.jsonl");
+    assert_eq!(records(&whole).len(), 7);
+    for (end, _) in whole.match_indices('\n') {
+        sandbox.write("r.jsonl", &whole[..=end]);
+        sandbox.run(command).exits(0, "");
+        assert_eq!(sandbox.text("r.jsonl"), whole);
+    }
+}
