@@ -44,8 +44,9 @@ def is_pillow(image: object) -> bool:
 def pixels_of(image: Any) -> Pixels:
     """A [height, width, channels] view, made without a copy where the image is an array."""
     if is_pillow(image):
-        # Deep modes are left for the dtype check, since Pillow would clip them.
-        if image.mode not in ("L", "RGB", "RGBA", "F") and not image.mode.startswith("I"):
+        if image.mode == "F" or image.mode.startswith("I"):
+            image = _narrowed(np.asarray(image))
+        elif image.mode not in ("L", "RGB", "RGBA"):
             image = image.convert("RGB")
     elif not hasattr(image, "__array__"):
         raise TypeError(f"an image is a path, an array or a PIL image, not {type(image).__name__}")
@@ -59,6 +60,15 @@ def pixels_of(image: Any) -> Pixels:
             f"pixels must be (height, width) or (height, width, 1 to 4 channels), not {array.shape}"
         )
     return array
+
+
+def _narrowed(samples: NDArray[Any]) -> Pixels:
+    """Deep grey as a file of it is read. Pillow's own conversion would clip it."""
+    samples = np.nan_to_num(samples.astype(np.float32), posinf=0).clip(min=0)
+    brightest = float(samples.max(initial=0))
+    whites = (1, 255, 1023, 4095, 16383, 65535)
+    white = next((white for white in whites if brightest <= white), brightest)
+    return (samples * (255 / white) + 0.5).astype(np.uint8)
 
 
 def load(detector: _native.Detector, image: Unencoded) -> Pixels:
@@ -77,10 +87,12 @@ def find_faces(detector: _native.Detector, image: Image, bgr: bool) -> list[_nat
     elif isinstance(image, bytes | bytearray | memoryview):
         faces, damage = detector.detect_bytes(bytes(image))
     else:
-        pixels, bgr = pixels_of(image), bgr and not is_pillow(image)
+        pixels = pixels_of(image)
+        bgr = bgr and not is_pillow(image)
         if pixels.shape[2] == 3 and pixels.strides[2] == -1:
             # The usual `frame[..., ::-1]` is the other colour order, and needs no copy.
-            pixels, bgr = pixels[..., ::-1], not bgr
+            pixels = pixels[..., ::-1]
+            bgr = not bgr
         faces, damage = detector.detect_array(pixels, bgr)
     _warn(name, damage)
     return faces

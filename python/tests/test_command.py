@@ -1,11 +1,19 @@
 """The installed command, and its files as Python's own readers see them."""
 
 import json
+import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps, ImageSequence
 from pycocotools.coco import COCO
+
+ROOT = Path(__file__).parents[2]
+RECIPES = re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/recipes.md").read_text(), re.M)
 
 
 def test_exit_statuses(command, assets):
@@ -21,6 +29,10 @@ def test_pycocotools_loads_the_coco_file(command, assets, tmp_path):
     coco = COCO(path)
     assert [len(coco.getAnnIds(imgIds=image)) for image in coco.getImgIds()] == [1, 1]
     assert len(coco.loadAnns(1)[0]["keypoints"]) == 15
+    assert coco.annToMask(coco.loadAnns(1)[0]).sum() == pytest.approx(
+        coco.anns[1]["area"], rel=0.05
+    )
+    assert coco.getCatIds(supNms=["person"]) == [1]
     assert len(coco.loadRes(json.loads(path.read_text())["annotations"]).anns) == 2
 
 
@@ -28,6 +40,41 @@ def test_numpy_loads_the_whitened_crop(command, assets, tmp_path):
     crop = [command, "crop", assets / "astronaut.png", "--size", "96x112", "-o"]
     subprocess.run([*crop, tmp_path / "plain.npy"], check=True)
     subprocess.run([*crop, tmp_path / "white.npy", "--whiten"], check=True)
-    plain, white = np.load(tmp_path / "plain.npy"), np.load(tmp_path / "white.npy")
+    plain = np.load(tmp_path / "plain.npy")
+    white = np.load(tmp_path / "white.npy")
     assert (white.shape, white.dtype, plain.dtype) == ((112, 96, 3), np.float32, np.uint8)
     assert white == pytest.approx((plain - plain.mean()) / plain.std(), abs=1e-5)
+
+
+@pytest.mark.parametrize("recipe", [text for _, text in RECIPES], ids=[name for name, _ in RECIPES])
+def test_a_recipe_runs_as_written_in_an_empty_folder(recipe, command, assets, tmp_path):
+    shutil.copytree(assets, tmp_path / "assets")
+    environment = os.environ | {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", recipe, re.S)
+    assert blocks
+    for language, code in blocks:
+        runner = ["sh", "-ec"] if language == "sh" else ["python", "-c"]
+        subprocess.run([*runner, code], cwd=tmp_path, env=environment, check=True)
+
+
+@pytest.mark.parametrize("name", ["three.gif", "three.png", "three.webp", "three.tif"])
+def test_pillow_reads_every_frame_and_its_timing(name, command, tmp_path):
+    def outline(path):
+        with Image.open(path) as image:
+            frames = [frame.convert("RGB") for frame in ImageSequence.Iterator(image)]
+        return [
+            (frame.size, frame.info.get("duration"), frame.info.get("loop")) for frame in frames
+        ]
+
+    source = ROOT / "tests/sequences" / name
+    subprocess.run([command, "anonymize", source, "-o", tmp_path], check=True)
+    assert outline(tmp_path / name) == outline(source)
+
+
+def test_orientations_agree_with_pillow(command, tmp_path):
+    names = ["long.jpg", "twice.jpg", "xmp.jpg", "xmp.webp", "xmp.png", "text.png"]
+    for path in (ROOT / f"tests/data/turned_{name}" for name in names):
+        output = tmp_path / f"{path.name}.npy"
+        subprocess.run([command, "draw", path, "--threshold", "1", "-o", output], check=True)
+        theirs = np.asarray(ImageOps.exif_transpose(Image.open(path)).convert("RGB"), float)
+        assert np.abs(np.load(output) - theirs).mean() < 2, path

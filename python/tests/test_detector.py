@@ -3,7 +3,6 @@ import pickle
 import subprocess
 import sys
 import threading
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -36,16 +35,48 @@ def test_any_strides_and_either_colour_order(astronaut):
     assert DETECTOR.detect_faces(np.zeros((0, 0, 3), np.uint8)) == []
 
 
-def test_an_array_is_not_copied_on_its_way_in(astronaut):
-    tracemalloc.start()
-    DETECTOR.detect_faces(astronaut[5:, 5:, ::-1])
-    assert tracemalloc.get_traced_memory()[1] < astronaut.nbytes / 10
-    tracemalloc.stop()
+PEAK_GROWTH = """
+import resource, numpy as np
+from mtcnn_native import MTCNN
+image, detector = np.ones((8000, 8000, 3), np.uint8), MTCNN(min_face_size=2000)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+detector.detect_faces(image[{}])
+print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / image.nbytes)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's peak memory")
+def test_an_array_is_copied_only_if_its_rows_have_gaps():
+    def growth(index):
+        return float(subprocess.check_output([sys.executable, "-c", PEAK_GROWTH.format(index)]))
+
+    # The halvings take a third.
+    assert growth("5:, 5:, ::-1") < 0.5
+    assert growth(":, ::-1") > 1
+
+
+def test_a_vast_view_is_refused_before_it_is_copied():
+    vast = np.broadcast_to(np.zeros(3, np.uint8), (10**6, 10**6, 3))
+    for method in (
+        DETECTOR.detect_faces,
+        DETECTOR.anonymize,
+        lambda image: DETECTOR.crop(image, []),
+    ):
+        with pytest.raises(ValueError, match="over the limit"):
+            method(vast)
+
+
+def test_deep_grey_pil_images_are_brought_to_full_range(astronaut):
+    grey = astronaut[..., 1]
+    expected = DETECTOR.detect_faces(grey)
+    for deep in (grey.astype(np.uint16) * 257, grey.astype(np.int32), grey / np.float32(255)):
+        assert DETECTOR.detect_faces(Image.fromarray(deep)) == expected != []
 
 
 def test_options_apply_to_a_detector_or_to_one_call(astronaut):
     assert MTCNN(min_face_size=400).detect_faces(astronaut) == []
     assert DETECTOR.detect_faces(astronaut, threshold_onet=1.0) == []
+    assert DETECTOR.detect_faces(astronaut, threshold=1.0) == []
     assert MTCNN(thresholds=[0.6, 1, 0.7], factor=0.8, device="cpu").detect_faces(astronaut) == []
     assert DETECTOR.detect_faces(np.rot90(astronaut, -1), any_rotation=True)[0]["rotation"] == 90
 
@@ -118,7 +149,9 @@ def test_it_works_after_fork(astronaut):
 
 
 def test_other_threads_run_during_detection(astronaut):
-    crowd, events, interval = np.tile(astronaut, (3, 3, 1)), [], sys.getswitchinterval()
+    crowd = np.tile(astronaut, (3, 3, 1))
+    events = []
+    interval = sys.getswitchinterval()
     worker = threading.Thread(target=lambda: events.append(len(DETECTOR.detect_faces(crowd))))
     # With no forced switches, this thread runs again only if the worker lets go.
     sys.setswitchinterval(1000)

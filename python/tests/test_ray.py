@@ -22,7 +22,8 @@ from mtcnn_native import ray as stage
 
 @pytest.fixture(scope="module")
 def address():
-    cluster, node = Cluster(), {"node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
+    cluster = Cluster()
+    node = {"node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
     cluster.add_node(num_cpus=2, include_dashboard=False, **node)
     cluster.add_node(num_cpus=2, **node)
     yield cluster.address
@@ -69,7 +70,8 @@ def busy_workers():
 
 
 def test_no_row_is_lost_or_doubled_when_a_worker_is_killed(address, photos, records, tmp_path):
-    killed, finished = [], threading.Event()
+    killed = []
+    finished = threading.Event()
 
     def kill_one_midway():
         while not killed and not finished.wait(0.01):

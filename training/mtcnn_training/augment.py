@@ -12,7 +12,8 @@ def occlude(crops: np.ndarray, rng: np.random.Generator) -> None:
     count, size = crops.shape[:2]
     for i in np.flatnonzero(rng.random(count) < 0.1):
         height, width = (rng.uniform(0.2, 0.5, 2) * size).astype(int)
-        y, x = rng.integers(size - height + 1), rng.integers(size - width + 1)
+        y = rng.integers(size - height + 1)
+        x = rng.integers(size - width + 1)
         crops[i, y : y + height, x : x + width] = crops[-1 - i % 8, :height, :width]
 
 

@@ -31,8 +31,10 @@ def _run(network: Network, pixels: np.ndarray) -> np.ndarray:
 
 def _moved(network: Network, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """The next stage's square, truncated to whole pixels as the engine does it."""
-    centre, half = (low + high) / 2, (high - low).max(1, keepdims=True) / 2
-    low, high = np.floor(centre - half), np.floor(centre + half)
+    centre = (low + high) / 2
+    half = (high - low).max(1, keepdims=True) / 2
+    low = np.floor(centre - half)
+    high = np.floor(centre + half)
     side = (high - low).mean(1, keepdims=True) / (network.design.next_context or 1)
     return np.hstack([(low + high) / 2, np.maximum(side, 4)])
 
@@ -40,7 +42,8 @@ def _moved(network: Network, low: np.ndarray, high: np.ndarray) -> np.ndarray:
 def propose(
     pnet: Network, store: Store, photo: int, threshold: float, min_face: float = 20
 ) -> Proposals:
-    size, scale = store.sizes[photo], 12 / min_face
+    size = store.sizes[photo]
+    scale = 12 / min_face
     rows = [np.zeros((0, 7))]
     while size.min() * scale >= 12:
         halving = min(max(math.floor(-math.log2(scale)) - 1, 0), HALVINGS - 1)
@@ -50,9 +53,11 @@ def propose(
         cells = _run(pnet, level[None])[0]
         y, x = np.nonzero(cells[..., 0] >= threshold)
         best = np.argsort(-cells[y, x, 0])[:MOST_PER_LEVEL]
-        found, corner = cells[y[best], x[best]], 2.0 * np.stack([x[best], y[best]], 1)
+        found = cells[y[best], x[best]]
+        corner = 2.0 * np.stack([x[best], y[best]], 1)
         windows = np.hstack([corner + 6, np.full((len(found), 1), 12)]) / scale
-        first, last = np.trunc((corner + 1) / scale), np.trunc((corner + 12) / scale)
+        first = np.trunc((corner + 1) / scale)
+        last = np.trunc((corner + 12) / scale)
         low = first - 1 + found[:, 1:3] * (last - first)
         high = last + found[:, 3:5] * (last - first)
         candidates = np.hstack([windows, _moved(pnet, low, high), found[:, :1]])

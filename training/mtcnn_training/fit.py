@@ -17,7 +17,8 @@ from .sampler import Batch, Sampler
 
 CHECKPOINT_EVERY = 100
 WARM_UP_STEPS = 50
-BOX_WEIGHT, POINT_WEIGHT = 3.0, 9.0
+BOX_WEIGHT = 3.0
+POINT_WEIGHT = 9.0
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +49,14 @@ def fit(plan: Round, sampler: Sampler, work: Path, seed: int, device: torch.devi
     else:
         network = Network(plan.design).to(device)
     optimizer = Optimizer(network)
-    checkpoint, first_step = work / f"{plan.name}.checkpoint", 0
+    checkpoint = work / f"{plan.name}.checkpoint"
+    first_step = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
         network.load_state_dict(saved["network"])
         optimizer.restore(saved["optimizer"])
-        sampler.priorities, first_step = saved["priorities"].cpu().numpy(), saved["step"]
+        sampler.priorities = saved["priorities"].cpu().numpy()
+        first_step = saved["step"]
 
     history = []
     for step in range(first_step, plan.steps):

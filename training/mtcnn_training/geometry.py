@@ -21,7 +21,8 @@ def overlap(a: np.ndarray, b: np.ndarray, *, of_smaller: bool = False) -> np.nda
     low = np.maximum(a[..., :2], b[..., :2])
     extent = np.maximum(np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - low, 0)
     shared = extent[..., 0] * extent[..., 1]
-    area_a, area_b = a[..., 2] * a[..., 3], b[..., 2] * b[..., 3]
+    area_a = a[..., 2] * a[..., 3]
+    area_b = b[..., 2] * b[..., 3]
     whole = np.minimum(area_a, area_b) if of_smaller else area_a + area_b - shared
     return np.asarray(shared / np.maximum(whole, 1e-6))
 
@@ -33,7 +34,8 @@ def suppress(
     waiting = np.argsort(-scores, kind="stable")
     kept = []
     while len(waiting):
-        best, others = waiting[0], waiting[1:]
+        best = waiting[0]
+        others = waiting[1:]
         kept.append(best)
         waiting = others[overlap(boxes[best], boxes[others], of_smaller=of_smaller) <= limit]
     return np.array(kept, np.intp)

@@ -10,7 +10,8 @@ from .pool import Pool
 from .store import Store
 
 # Looser than the final thresholds, so that each stage is ready for more than it will get.
-PROPOSE_ABOVE, REFINE_ABOVE = 0.35, 0.15
+PROPOSE_ABOVE = 0.35
+REFINE_ABOVE = 0.15
 MOST_PER_PHOTO = 400
 
 log = logging.getLogger(__name__)

@@ -27,7 +27,8 @@ class Pool:
         usable = np.ones(len(squares), bool)
         if span.stop > span.start:
             iou = overlap(boxes_of(squares)[:, None], boxes_of(store.squares[span])[None])
-            best, nearest = iou.max(1), iou.argmax(1) + span.start
+            best = iou.max(1)
+            nearest = iou.argmax(1) + span.start
             unclear = store.ignored[nearest] | (store.squares[nearest, 2] < SMALLEST_FACE)
             usable = ~(unclear & (best > 0.15))
             faces = np.where(best < BACKGROUND_BELOW, BACKGROUND, nearest)

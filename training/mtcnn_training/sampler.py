@@ -17,7 +17,9 @@ WEIGHT_BY_SIDE = ([12, 17, 25, 40, 64, 100], [0.15, 0.35, 0.8, 1.5, 2.5, 3.2])
 JITTER = {"pnet": (0.11, 0.19), "rnet": (0.11, 0.17), "onet": (0.065, 0.11)}
 # Background is drawn in proportion to its last error. The ceiling keeps unlabelled faces, whose
 # error never falls, from taking over.
-UNSEEN_PRIORITY, PRIORITY_FLOOR, PRIORITY_CEILING = 0.15, 0.015, 0.4
+UNSEEN_PRIORITY = 0.15
+PRIORITY_FLOOR = 0.015
+PRIORITY_CEILING = 0.4
 
 
 @dataclass
@@ -39,8 +41,12 @@ class Sampler:
     def __init__(
         self, store: Store, design: Design, pool: Pool, size_bias: float, focus: float = 1
     ) -> None:
-        self.store, self.design, self.pool, self.focus = store, design, pool, focus
-        photo, side = store.photo_of_face, store.squares[:, 2]
+        self.store = store
+        self.design = design
+        self.pool = pool
+        self.focus = focus
+        photo = store.photo_of_face
+        side = store.squares[:, 2]
         usable = ~store.ignored & (side >= SMALLEST_FACE) & ~store.held_aside[photo]
         portrait_weight = 1.4 * focus if design.is_last else 0.3
         by_side = np.interp(side, *WEIGHT_BY_SIDE) * (np.clip(side, 1, 90) / 50) ** size_bias
@@ -61,7 +67,9 @@ class Sampler:
         self.priorities[background] = np.clip(blended, PRIORITY_FLOOR, PRIORITY_CEILING)
 
     def batch(self, count: int, rng: np.random.Generator) -> Batch:
-        store, design, pool = self.store, self.design, self.pool
+        store = self.store
+        design = self.design
+        pool = self.pool
         faces, face_squares = self._squares_on_faces(int(count * 0.55), rng)
         background = _draw(self.background_odds, count - len(faces), rng)
         entries = self.background[background]
@@ -72,7 +80,8 @@ class Sampler:
         angle = np.radians(np.where(tilted, rng.uniform(-42, 42, count), rng.normal(0, 5, count)))
         mirror = rng.choice([-1.0, 1.0], count)
         stretch = np.exp(rng.normal(0, 0.04, count))
-        cos, sin = np.cos(angle), np.sin(angle)
+        cos = np.cos(angle)
+        sin = np.sin(angle)
         axes = np.stack([cos * mirror * stretch, -sin, sin * mirror * stretch, cos], 1)
         axes = axes.reshape(-1, 2, 2) * (squares[:, 2] * design.context)[:, None, None]
         blurred = (rng.random(count) < 0.12) & (squares[:, 2] > 40) & (design.size > 12)
@@ -125,7 +134,8 @@ class Sampler:
         self, faces: np.ndarray, squares: np.ndarray, to_crop: np.ndarray
     ) -> np.ndarray:
         """Targets that land on the face once the cascade's 1-based arithmetic has applied them."""
-        design, target = self.design, self.store.squares[faces]
+        design = self.design
+        target = self.store.squares[faces]
         centre = (to_crop @ (target[:, :2] - squares[:, :2])[:, :, None])[:, :, 0]
         side = squares[:, 2:] * design.context
         if design.next_context is None:
@@ -133,7 +143,8 @@ class Sampler:
             extent = np.linalg.norm(to_crop * self.store.boxes[faces, None, 2:], axis=2)
             return np.hstack([centre - extent / 2 + 0.5 - 1 / side, centre + extent / 2 - 0.5])
         extent = target[:, 2:] * design.next_context / side
-        low, high = centre - extent / 2 + 0.5, centre + extent / 2 - 0.5
+        low = centre - extent / 2 + 0.5
+        high = centre + extent / 2 - 0.5
         if design.size == 12:
             # P's offsets count in 11 pixels, from a corner about 0.6 pixels into its window.
             return np.hstack([(low * 12 - 0.6) / 11, high * 12 / 11])

@@ -27,7 +27,8 @@ class Budget:
 
 def _threshold(scores: list[np.ndarray], per_photo: float) -> float:
     """The lowest threshold, in thousandths, that lets no more than this many through."""
-    ranked, allowed = np.sort(np.concatenate(scores))[::-1], int(per_photo * len(scores))
+    ranked = np.sort(np.concatenate(scores))[::-1]
+    allowed = int(per_photo * len(scores))
     if allowed >= len(ranked):
         return LOOSEST
     return max(math.ceil(float(ranked[allowed]) * 1000) / 1000, LOOSEST)
@@ -44,7 +45,8 @@ def choose_thresholds(store: Store, networks: list[Network], budget: Budget) -> 
     ]
     second = _threshold([scores for _, scores in refined], budget.output_crops)
 
-    false_scores, face_scores = [], []
+    false_scores = []
+    face_scores = []
     for photo, (squares, square_scores) in zip(photos, refined, strict=True):
         boxes, scores = cascade.output(onet, store, photo, squares[square_scores > second])
         span = store.faces_in(photo)

@@ -29,7 +29,8 @@ def cartoon(rng):
     image = cv2.resize(rng.integers(0, 120, (6, 8, 3), np.uint8), (128, 96))
     x, y, width = (int(v) for v in rng.integers((5, 5, 28), (70, 35, 44)))
     height = width * 5 // 4
-    centre, axes = (x + width // 2, y + height // 2), (width // 2, height // 2)
+    centre = (x + width // 2, y + height // 2)
+    axes = (width // 2, height // 2)
     cv2.ellipse(image, centre, axes, 0, 0, 360, (160, 190, 240), -1)
     points = POINTS * (width, height) + (x, y)
     for point in points.astype(int).tolist():
@@ -46,7 +47,9 @@ def train(folder, *extra):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder, rng, lines = tmp_path_factory.mktemp("cartoons"), np.random.default_rng(0), []
+    folder = tmp_path_factory.mktemp("cartoons")
+    rng = np.random.default_rng(0)
+    lines = []
     for index in range(30):
         image, face = cartoon(rng)
         cv2.imwrite(str(folder / f"{index}.png"), image)
@@ -75,12 +78,14 @@ def test_a_work_folder_refuses_another_seed(trained):
 
 def test_a_resumed_round_equals_an_unbroken_one(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(fit, "CHECKPOINT_EVERY", 4)
-    store, plan = Store(trained / "work"), replace(STEPS[0], steps=10, batch=32)
+    store = Store(trained / "work")
+    plan = replace(STEPS[0], steps=10, batch=32)
 
     def run(name, fail_after=None):
         sampler = Sampler(store, plan.design, Pool.random(store, 20, np.random.default_rng(0)), 0)
         if fail_after:
-            allowed, draw = iter(range(fail_after)), sampler.batch
+            allowed = iter(range(fail_after))
+            draw = sampler.batch
             sampler.batch = lambda *args: (next(allowed), draw(*args))[1]
         (tmp_path / name).mkdir(exist_ok=True)
         fit.fit(plan, sampler, tmp_path / name, 0, CPU)

@@ -8,8 +8,8 @@ from .looks import Looks
 from .store import HALVINGS, Pictures
 from .views import Views
 
-# A sample covers at most three source pixels, so it touches four.
-TAPS = 4
+# A sample covers at most two pixels of its halving, so it touches three.
+TAPS = 3
 
 
 def render(
@@ -51,7 +51,7 @@ def _sample(
     pictures: Pictures, photo: Tensor, x: Tensor, y: Tensor, footprint: Tensor
 ) -> tuple[list[Tensor], Tensor]:
     """The mean colour around each point, and the share of that area inside the photo."""
-    halving = (footprint / 1.5).log2().floor().clamp(0, HALVINGS - 1)
+    halving = footprint.log2().floor().clamp(0, HALVINGS - 1)
     start, width, height = pictures.layout[photo, halving.long()][:, None, None].unbind(3)
     scale = (0.5**halving)[:, None, None]
     window = (footprint[:, None, None] * scale).clamp(1, TAPS - 1)

@@ -117,7 +117,9 @@ class Step:
         return refined.take(torch.cat([faces, background]))
 
     def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
-        return self.render(self.store.pictures, scene.views, scene.looks, view, centres, sides, size)
+        return self.render(
+            self.store.pictures, scene.views, scene.looks, view, centres, sides, size
+        )
 
 
 def _fused(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -114,7 +114,11 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
             faces[index] |= {"invalid": 0, "landmarks": points.round(2).ravel().tolist()}
             confirmed.add(index)
     kept = confirmed.union(np.flatnonzero(opinion.scores >= kind.doubtful).tolist())
-    return {"file": copy.name, "source": lesson.path.name, "faces": [faces[i] for i in sorted(kept)]}
+    return {
+        "file": copy.name,
+        "source": lesson.path.name,
+        "faces": [faces[i] for i in sorted(kept)],
+    }
 
 
 def _best_match(opinion: Opinion, box: np.ndarray) -> int | None:

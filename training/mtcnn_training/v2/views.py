@@ -106,7 +106,9 @@ def faces_in(store: Store, views: Views) -> Faces:
     offsets = boxes.centre(store.boxes[index]) - views.origin[:, None]
     # In a dense crowd, large faces are kept before small ones.
     distance = offsets.abs().amax(2) - 3 * boxes.side(store.boxes[index])
-    nearest = torch.where(exists, distance, math.inf).topk(MOST_FACES_IN_VIEW, largest=False).indices
+    nearest = (
+        torch.where(exists, distance, math.inf).topk(MOST_FACES_IN_VIEW, largest=False).indices
+    )
     index = index.gather(1, nearest)
     exists = exists.gather(1, nearest)
 
