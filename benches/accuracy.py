@@ -6,21 +6,17 @@ python benches/accuracy.py [CHECK...]
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import Record, authors, data, parse, run, score, write
-
-# What was measured, its figures, and whether they meet the target.
-Findings = Iterator[tuple[str, Record, bool]]
-Change = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+from fairness import demographics
+from harness import Findings, Record, authors, data, parse, run, score, write
+from pictures import overlap, read, save_losslessly
+from portraits import alignment, looks, portraits
 
 SUBSETS = ("easy", "medium", "hard")
-ARCFACE = np.array(
-    [38.2946, 51.6963, 73.5318, 51.5014, 56.0252, 71.7366, 41.5493, 92.3655, 70.7299, 92.2041]
-)
 # Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
 KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
     "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5
@@ -37,16 +33,6 @@ def ap(folder: Path, work: Path, *options: str | Path, labels: Path | None = Non
 
 def within(found: Record, reference: Record, loss: float) -> bool:
     return all(found[subset] >= reference[subset] - loss for subset in SUBSETS)
-
-
-def save_losslessly(path: Path, image: np.ndarray) -> None:
-    """Under the photo's own name, which the labels use."""
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(cv2.imencode(".bmp", image)[1].tobytes())
-
-
-def read(path: Path) -> np.ndarray:
-    return np.asarray(cv2.imread(str(path)))
 
 
 def wider(work: Path) -> Findings:
@@ -95,94 +81,6 @@ def turned(work: Path) -> Findings:
     yield "turned at random, --any-rotation", found, within(found, ap(WIDER, work), 0.03)
 
 
-def changed_portraits(folder: Path, change: Change) -> dict[str, np.ndarray]:
-    """Writes the changed portraits, and returns each one's labelled points."""
-    labelled = {}
-    for label in parse(data("landmarks-dev/labels.jsonl").read_text()):
-        image = read(data("landmarks-dev/images") / label["file"])
-        image, labelled[str(folder / label["file"])] = change(image, np.array(label["points"]))
-        save_losslessly(folder / label["file"], image)
-    return labelled
-
-
-def tilt(degrees: Callable[[], float]) -> Change:
-    def change(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        height, width = image.shape[:2]
-        matrix = cv2.getRotationMatrix2D((width / 2, height / 2), degrees(), 1)
-        return cv2.warpAffine(image, matrix, (width, height)), mapped(matrix, points)
-
-    return change
-
-
-def mapped(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2])
-
-
-def tight(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The face as ArcFace's 112x112 template frames it."""
-    matrix = cv2.estimateAffinePartial2D(points, ARCFACE.reshape(5, 2), method=cv2.LMEDS)[0]
-    return cv2.warpAffine(image, matrix, (112, 112)), mapped(matrix, points)
-
-
-def keypoint_figures(folder: Path, labelled: dict[str, np.ndarray], *model: str | Path) -> Record:
-    """A face counts as found if its keypoints are off by under half the eye distance."""
-    errors = []
-    for record in parse(run("detect", folder, *model).stdout):
-        points = labelled[record["file"]]
-        found = [np.array(list(face["keypoints"].values())) for face in record["faces"]]
-        distance = min((np.hypot(*(f - points).T).mean() for f in found), default=np.inf)
-        errors.append(distance / np.hypot(*(points[0] - points[1])))
-    hits = [error for error in errors if error < 0.5]
-    return {"found": len(hits), "of": len(errors), "error %": round(float(np.mean(hits)) * 100, 2)}
-
-
-def portraits(work: Path) -> Findings:
-    rng = np.random.default_rng(0)
-    changes = {
-        "as they are": tilt(lambda: 0),
-        "tight 112x112": tight,
-        "tilted by 30 degrees": tilt(lambda: float(rng.choice([-30, 30]))),
-    }
-    for name, change in changes.items():
-        labelled = changed_portraits(work / name, change)
-        theirs = keypoint_figures(work / name, labelled, *authors())
-        ours = keypoint_figures(work / name, labelled)
-        bar = {"found": ours["of"], "error %": 4.5} if name == "as they are" else theirs
-        yield f"authors', {name}", theirs, True
-        yield (
-            f"built-in, {name}",
-            ours,
-            ours["found"] >= bar["found"] and ours["error %"] <= bar["error %"],
-        )
-
-
-def alignment(work: Path) -> Findings:
-    rng = np.random.default_rng(0)
-    labelled = changed_portraits(work / "tilted", tilt(lambda: rng.uniform(-20, 20)))
-    options = ["--select", "center", "--align", "arcface", "--size", "112"]
-    found = []
-    best = []
-    for record in parse(run("crop", work / "tilted", "-o", work / "crops", *options).stdout):
-        points = labelled[record["file"]]
-        template = ARCFACE.reshape(5, 2)
-        found.append(
-            np.hypot(*(mapped(np.array(record["faces"][0]["matrix"]), points) - template).T)
-        )
-        source, target = ((p - p.mean(0)) @ (1, 1j) for p in (points, template))
-        best.append(abs(source * np.vdot(source, target) / np.vdot(source, source) - target))
-    figures = {
-        "pixels": float(np.mean(found).round(2)),
-        "fitted to labels": float(np.mean(best).round(2)),
-    }
-    yield "labelled points from the template", figures, figures["pixels"] < 5
-
-
-def overlap(a: list[float], b: list[float]) -> float:
-    sides = [min(a[i] + a[i + 2], b[i] + b[i + 2]) - max(a[i], b[i]) for i in (0, 1)]
-    shared = max(sides[0], 0) * max(sides[1], 0)
-    return shared / (a[2] * a[3] + b[2] * b[3] - shared)
-
-
 def anonymized(work: Path) -> Findings:
     source: list[str | Path] = [WIDER]
     for method in ("blur", "pixelate", "solid"):
@@ -200,7 +98,7 @@ def anonymized(work: Path) -> Findings:
 
 
 def main() -> int:
-    checks = [wider, portraits, grey, dim, turned, alignment, anonymized]
+    checks = [wider, portraits, grey, dim, turned, alignment, anonymized, looks, demographics]
     by_name = {check.__name__: check for check in checks}
     missed = 0
     for name in sys.argv[1:] or by_name:

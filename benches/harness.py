@@ -6,12 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
+# What was measured, its figures, and whether they meet the target.
+Findings = Iterator[tuple[str, Record, bool]]
 
 BINARY = Path(os.environ.get("MTCNN_BINARY", Path(__file__).parents[1] / "target/release/mtcnn"))
 
@@ -78,8 +80,8 @@ def large_photos(folder: Path, megapixels: int, *arguments: str) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-def score(results: Path, labels: Path | None = None) -> dict[str, float]:
-    """Easy, medium and hard AP, and false detections a photo."""
+def score(results: Path, labels: Path | None = None) -> Record:
+    """Easy, medium and hard AP, false detections a photo, and AP at 0.35 of those."""
     labels = labels or data("wider-dev/labels.jsonl")
     command: list[str | Path] = [sys.executable, data("tools/score.py"), labels, results]
     return dict(json.loads(subprocess.check_output(command)))

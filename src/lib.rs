@@ -27,6 +27,7 @@ pub mod batch;
 mod cancel;
 mod cascade;
 #[cfg(feature = "embedded-cli")]
+#[allow(unreachable_patterns, clippy::field_reassign_with_default, reason = "as a user must write")]
 mod cli;
 mod decode;
 mod detector;
@@ -45,7 +46,7 @@ pub mod render;
 pub mod report;
 mod simd;
 
-pub use batch::{Listing, find_photos};
+pub use batch::walk::{Listing, find_photos};
 pub use cancel::Cancel;
 pub use cascade::{Overlap, Timings, suppress};
 pub use detector::{Backend, Detection, Detector, DetectorBuilder, Face, FaceSize, Select};

@@ -178,7 +178,7 @@ impl Layout {
                 return Err(self.needs_copy());
             }
             *slot = stride;
-            left = left / side;
+            left /= side;
             stride = stride.wrapping_mul(side as isize);
         }
         Ok(result)

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Listing;
+use super::walk::Listing;
 use crate::decode::Encoded;
 use crate::error::InFile;
 use crate::files::is_dash;

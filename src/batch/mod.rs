@@ -30,14 +30,14 @@ mod run;
 mod settings;
 mod start;
 mod target;
-mod walk;
+pub(crate) mod walk;
 mod worker;
 
 use std::path::PathBuf;
 
 pub use job::{Existing, Job, Task};
 pub use run::{Event, Run, Summary};
-pub use walk::{Listing, find_photos, is_listed};
+pub use walk::is_listed;
 
 pub(crate) use finished::Finished;
 

@@ -14,9 +14,8 @@ use crate::{BoundingBox, Point, Result};
 const SIZE_SLACK: f64 = 1.5;
 /// The logarithm of the most that a box may exceed the square that it was seen in.
 const LARGEST_GROWTH: f32 = 2.0;
-/// Beyond these, a face's size says no more about whether it is real.
-const SMALLEST_SCORED: f32 = 8.0;
-const LARGEST_SCORED: f32 = 128.0;
+/// P's boxes are at most this many times the largest that it is relied on for.
+const OVERSHOOT: f64 = 2.0;
 /// A final box that lies this far inside a better one is part of the same face.
 const MOST_INSIDE: f32 = 0.8;
 
@@ -58,10 +57,14 @@ impl Stages for CentredStages<'_> {
     fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Candidate>> {
         let proposals = at_every_scale(pyramid, |scale| {
             let level = self.level(scale);
-            let hits = self.networks.scan(self.image, level, self.floors.propose)?;
+            let largest = (OVERSHOOT * self.rules.sweep.largest_in_level / scale) as f32;
+            let scoring = &self.rules.scorings[Stage::Propose as usize];
+            let floor = scoring.lowest_first_logit(self.floors.propose, largest);
+            let hits = self.networks.scan(self.image, level, floor)?;
             let proposals = hits.iter().map(|hit| self.proposal(level, hit));
             Ok(proposals
                 .filter(|proposal| proposal.is_sound() && proposal.is_near(pyramid.faces))
+                .filter(|proposal| self.score(Stage::Propose, proposal) > self.floors.propose)
                 .collect())
         })?;
         self.best_after(Stage::Propose, &proposals)
@@ -74,16 +77,15 @@ impl Stages for CentredStages<'_> {
     }
 
     fn output(&self, refined: &[Candidate]) -> Result<Vec<Found>> {
-        // The threshold is for the final score, so O's own logit rules nothing out.
-        let mut judged = self.inspect(Stage::Output, self.rules.output, refined, f32::MIN)?;
-        judged.retain(|candidate| self.score(candidate) > self.floors.output);
-        let ranked = |candidate: &Candidate| (candidate.inclusive(), self.score(candidate));
+        let judged = self.inspect(Stage::Output, self.rules.output, refined, self.floors.output)?;
+        let ranked =
+            |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
         let overlap = self.rules.overlaps[Stage::Output as usize];
         let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
         let outermost = survivors(&distinct, ranked, Overlap::Min, MOST_INSIDE)?;
         let faces = outermost.iter().map(|candidate| Found {
             corners: candidate.bbox.corners().into(),
-            logit: self.score(candidate),
+            logit: self.score(Stage::Output, candidate),
             points: candidate.points,
         });
         Ok(faces.filter(Found::is_sound).collect())
@@ -113,29 +115,27 @@ impl CentredStages<'_> {
         floor: f32,
     ) -> Result<Vec<Candidate>> {
         let crops: Vec<Rect> = candidates.iter().map(|candidate| candidate.crop(framing)).collect();
-        let verdicts = self.networks.inspect(stage, self.image, &crops, floor)?;
+        // The floor is for the score, so the network's own logit rules nothing out.
+        let verdicts = self.networks.inspect(stage, self.image, &crops, f32::MIN)?;
         let mut passed = Vec::new();
         for ((before, crop), verdict) in candidates.iter().zip(crops).zip(verdicts) {
             if let Some(verdict) = verdict {
                 passed.push(Candidate::seen_in(crop, stage, &verdict, before.logits));
             }
         }
-        passed.retain(Candidate::is_sound);
+        passed.retain(|candidate| candidate.is_sound() && self.score(stage, candidate) > floor);
         Ok(passed)
     }
 
+    /// A network's own logit says how well it placed the box.
     fn best_after(&self, stage: Stage, candidates: &[Candidate]) -> Result<Vec<Candidate>> {
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), candidate.logits[stage as usize]);
         survivors(candidates, ranked, Overlap::Union, self.rules.overlaps[stage as usize])
     }
 
-    fn score(&self, candidate: &Candidate) -> f32 {
-        let scoring = &self.rules.scoring;
-        let weighted =
-            candidate.logits.iter().zip(scoring.stages).map(|(logit, weight)| logit * weight);
-        let size = candidate.side().clamp(SMALLEST_SCORED, LARGEST_SCORED);
-        weighted.sum::<f32>() + scoring.size * size.ln() + scoring.bias
+    fn score(&self, stage: Stage, candidate: &Candidate) -> f32 {
+        self.rules.scorings[stage as usize].of(candidate.logits, candidate.side())
     }
 }
 

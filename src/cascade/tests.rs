@@ -22,7 +22,11 @@ const RULES: Centred = Centred {
     refine: Framing { context: 1.5, margin: 8.0 },
     output: Framing { context: 1.25, margin: 16.0 },
     overlaps: [0.4; 3],
-    scoring: Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, bias: -1.0 },
+    scorings: [
+        Scoring { stages: [1.0, 0.0, 0.0], size: 1.0, bias: -4.0 },
+        Scoring { stages: [0.0, 1.0, 0.0], size: 0.0, bias: 0.0 },
+        Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, bias: -1.0 },
+    ],
 };
 
 /// A face, and the logit that each stage gives it.
@@ -148,6 +152,13 @@ fn each_stage_can_turn_a_face_down() {
     for logits in [[-1.0, 9.0, 9.0], [9.0, -1.0, 9.0], [1.0, 1.0, 0.0]] {
         assert_found(&search(&[planted(50.0, 50.0, 40.0, logits)], 12.0, f64::INFINITY), &[]);
     }
+}
+
+#[test]
+fn a_larger_face_needs_less_from_p() {
+    let small = planted(10.0, 10.0, 20.0, [0.0, 5.0, 5.0]);
+    let large = planted(200.0, 50.0, 100.0, [0.0, 5.0, 5.0]);
+    assert_found(&search(&[small, large], 12.0, f64::INFINITY), &[large]);
 }
 
 #[test]

@@ -90,10 +90,15 @@ impl Metadata {
         })
     }
 
-    pub fn scoring(&self) -> Result<Scoring> {
-        let [propose, refine, output] = SCORE_KEYS.map(|key| self.number(key, WEIGHTS));
+    pub fn scoring(&self, stage: Stage) -> Result<Scoring> {
+        let mut stages = [0.0; 3];
+        for earlier in 0..=stage as usize {
+            // P's cells are picked by their logit, which must therefore count for a face.
+            let range = if stage == Stage::Propose { 0.01..=*WEIGHTS.end() } else { WEIGHTS };
+            stages[earlier] = self.number(SCORE_KEYS[earlier], range)?;
+        }
         Ok(Scoring {
-            stages: [propose?, refine?, output?],
+            stages,
             size: self.number("score_size", WEIGHTS)?,
             bias: self.number("score_bias", WEIGHTS)?,
         })
@@ -115,7 +120,7 @@ impl Metadata {
     }
 
     fn add_centred(&mut self, stage: Stage, centred: &Centred) {
-        let Centred { sweep, refine, output, overlaps, scoring } = centred;
+        let Centred { sweep, refine, output, overlaps, scorings } = centred;
         self.add("overlap", overlaps[stage as usize]);
         match stage {
             Stage::Propose => {
@@ -125,15 +130,14 @@ impl Metadata {
                 self.add("largest_in_level", sweep.largest_in_level);
             }
             Stage::Refine => self.add_framing(refine),
-            Stage::Output => {
-                self.add_framing(output);
-                for (key, weight) in SCORE_KEYS.into_iter().zip(scoring.stages) {
-                    self.add(key, weight);
-                }
-                self.add("score_size", scoring.size);
-                self.add("score_bias", scoring.bias);
-            }
+            Stage::Output => self.add_framing(output),
         }
+        let scoring = &scorings[stage as usize];
+        for (key, weight) in SCORE_KEYS[..=stage as usize].iter().zip(scoring.stages) {
+            self.add(key, weight);
+        }
+        self.add("score_size", scoring.size);
+        self.add("score_bias", scoring.bias);
     }
 
     fn add_framing(&mut self, framing: &Framing) {

@@ -68,7 +68,11 @@ pub(super) fn scheme_of(parts: &[Part; 3], paths: &[PathBuf; 3]) -> Result<Schem
             rnet.overlap().in_file(rnet_path)?,
             onet.overlap().in_file(onet_path)?,
         ],
-        scoring: onet.scoring().in_file(onet_path)?,
+        scorings: [
+            pnet.scoring(Stage::Propose).in_file(pnet_path)?,
+            rnet.scoring(Stage::Refine).in_file(rnet_path)?,
+            onet.scoring(Stage::Output).in_file(onet_path)?,
+        ],
     }))
 }
 

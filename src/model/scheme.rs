@@ -18,7 +18,8 @@ pub(crate) struct Centred {
     pub output: Framing,
     /// After each stage, a box may overlap a better one by this share of their union.
     pub overlaps: [f32; 3],
-    pub scoring: Scoring,
+    /// What each stage's threshold is compared with. The last is the confidence.
+    pub scorings: [Scoring; 3],
 }
 
 /// The pyramid that P was made for.
@@ -41,14 +42,33 @@ pub(crate) struct Framing {
     pub margin: f64,
 }
 
-/// A face's final logit is a weighted sum.
+/// The logit of a candidate's being a face, as a weighted sum.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Scoring {
-    /// For the logits of P, R and O.
+    /// For the logits of P, R and O. Those of later stages are zero.
     pub stages: [f32; 3],
     /// For the logarithm of the face's longer side.
     pub size: f32,
     pub bias: f32,
+}
+
+impl Scoring {
+    /// Beyond these, a face's size says no more about whether it is real.
+    const SMALLEST: f32 = 8.0;
+    const LARGEST: f32 = 128.0;
+
+    pub fn of(&self, logits: [f32; 3], side: f32) -> f32 {
+        let weighted = logits.iter().zip(self.stages).map(|(logit, weight)| logit * weight);
+        weighted.sum::<f32>()
+            + self.size * side.clamp(Self::SMALLEST, Self::LARGEST).ln()
+            + self.bias
+    }
+
+    /// What P must say for a face of up to this size to score `floor`.
+    pub fn lowest_first_logit(&self, floor: f32, largest: f32) -> f32 {
+        let most_from_size = self.of([0.0; 3], 0.0).max(self.of([0.0; 3], largest));
+        (floor - most_from_size) / self.stages[0]
+    }
 }
 
 impl Scheme {

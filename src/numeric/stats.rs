@@ -88,7 +88,7 @@ impl<T: Float> MeanStdStats<T> {
             variance = variance * new + &(old_variance * old) + &(&shift * &shift * new * old);
             mean = shift * new + old_mean;
         }
-        self.count = self.count + added;
+        self.count += added;
         self.mean_and_variance = Some((mean, variance));
         Ok(())
     }

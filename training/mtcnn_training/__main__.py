@@ -1,8 +1,6 @@
-"""Trains pnet.onnx, rnet.onnx and onet.onnx. Run the same command again to resume."""
+"""Trains the first model's three ONNX files. Run the same command again to resume."""
 
 import argparse
-import hashlib
-import json
 import logging
 import sys
 from pathlib import Path
@@ -15,6 +13,7 @@ from .export import export
 from .labels import DataError, Photo
 from .recipe import FINAL_ROUNDS, STEPS, Run
 from .tuning import Budget, choose_thresholds
+from .work_folder import claim
 
 
 def _arguments() -> argparse.Namespace:
@@ -48,22 +47,9 @@ def _read_photos(args: argparse.Namespace) -> list[Photo]:
     return photos
 
 
-def _claim(work: Path, photos: list[Photo], args: argparse.Namespace) -> None:
-    """Keeps a work folder to one data set and seed, since its files are reused unchecked."""
-    digest = hashlib.sha256()
-    for photo in photos:
-        digest.update(photo.path.name.encode() + photo.boxes.tobytes() + photo.points.tobytes())
-    identity = {"labels": digest.hexdigest(), "seed": args.seed, "length": args.length}
-    path = work / "run.json"
-    if path.exists() and json.loads(path.read_text()) != identity:
-        raise DataError(f"{work} holds a run with other labels, seed or length: use a new folder")
-    work.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(identity))
-
-
 def _train(args: argparse.Namespace) -> None:
     photos = _read_photos(args)
-    _claim(args.work, photos, args)
+    claim(args.work, photos, {"seed": args.seed, "length": args.length})
     if not (args.work / "index.npz").exists():
         store.build(photos, args.work)
     run = Run(store.Store(args.work), args.work, args.seed, torch.device(args.device), args.length)

@@ -7,12 +7,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
+import onnxruntime
 import pytest
 import torch
+from cartoons import write_cartoons
 
-from mtcnn_training import cascade, fit, labels
+from mtcnn_training import fit, labels
 from mtcnn_training.geometry import overlap
 from mtcnn_training.pool import Pool
 from mtcnn_training.recipe import FINAL_ROUNDS, STEPS, Run
@@ -22,20 +23,6 @@ from mtcnn_training.store import Store
 # One thread keeps these tiny steps quick on a busy machine.
 torch.set_num_threads(1)
 CPU = torch.device("cpu")
-POINTS = np.array([[0.3, 0.35], [0.7, 0.35], [0.5, 0.55], [0.35, 0.75], [0.65, 0.75]])
-
-
-def cartoon(rng):
-    image = cv2.resize(rng.integers(0, 120, (6, 8, 3), np.uint8), (128, 96))
-    x, y, width = (int(v) for v in rng.integers((5, 5, 28), (70, 35, 44)))
-    height = width * 5 // 4
-    centre = (x + width // 2, y + height // 2)
-    axes = (width // 2, height // 2)
-    cv2.ellipse(image, centre, axes, 0, 0, 360, (160, 190, 240), -1)
-    points = POINTS * (width, height) + (x, y)
-    for point in points.astype(int).tolist():
-        cv2.circle(image, point, 2, (0, 0, 0), -1)
-    return image, {"box": [x, y, width, height], "landmarks": points.ravel().tolist()}
 
 
 def train(folder, *extra):
@@ -47,29 +34,35 @@ def train(folder, *extra):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cartoons")
-    rng = np.random.default_rng(0)
-    lines = []
-    for index in range(30):
-        image, face = cartoon(rng)
-        cv2.imwrite(str(folder / f"{index}.png"), image)
-        lines.append(json.dumps({"file": f"{index}.png", "faces": [face]}))
-    (folder / "labels.jsonl").write_text("\n".join(lines))
+    folder = write_cartoons(tmp_path_factory.mktemp("cartoons"))
     result = train(folder)
     assert result.returncode == 0, result.stderr
     return folder
 
 
-def test_the_engine_runs_the_result_and_agrees_with_pytorch(trained):
+def test_the_engine_runs_the_result_and_finds_the_face(trained):
     command = [os.environ["MTCNN_BINARY"], "detect", "--model", trained / "model"]
     command += [trained / "3.png", "--thresholds", "0.3,0.1,0.1", "--prewhiten", "never"]
     faces = json.loads(subprocess.check_output(command))["faces"]
-    store = Store(trained / "work")
-    pnet, rnet, onet = map(Run(store, trained / "work", 0, CPU, 1).network, FINAL_ROUNDS)
-    squares, _ = cascade.refine(rnet, store, 3, cascade.propose(pnet, store, 3, 0.3).squares, 0.1)
-    boxes, _ = cascade.output(onet, store, 3, squares)
-    assert overlap(np.array(faces[0]["box"]), boxes[0]) > 0.6
-    assert overlap(np.array(faces[0]["box"]), store.boxes[3]) > 0.5
+    assert overlap(np.array(faces[0]["box"]), Store(trained / "work").boxes[3]) > 0.5
+
+
+def test_the_engine_reads_the_very_networks_that_pytorch_trained(trained, tmp_path):
+    command = [os.environ["MTCNN_BINARY"], "model", "export", "--model", trained / "model"]
+    subprocess.run([*command, "-o", tmp_path], check=True)
+    run = Run(Store(trained / "work"), trained / "work", 0, CPU, 1)
+    for network in map(run.network, FINAL_ROUNDS):
+        design = network.design
+        image = torch.randn(1, 3, design.size, design.size) / 2
+        session = onnxruntime.InferenceSession(tmp_path / f"{design.name}.onnx")
+        classes, *places = (
+            output.ravel() for output in session.run(None, {"image": image.numpy()})
+        )
+        expected = network(image).detach().ravel()
+        assert classes[1] == pytest.approx(float(expected[0].sigmoid()), abs=1e-5)
+        # The file counts keypoints from the crop's corner.
+        expected[5:] += 0.5
+        assert np.concatenate(places) == pytest.approx(expected[1:].numpy(), abs=1e-4)
 
 
 def test_a_work_folder_refuses_another_seed(trained):

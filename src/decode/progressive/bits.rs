@@ -54,7 +54,7 @@ impl<'a> Bits<'a> {
             let (&[0xFF, 0, ref rest @ ..] | &[..=0xFE, ref rest @ ..]) = self.rest else { return };
             self.buffer |= u64::from(self.rest[0]) << (56 - self.len);
             self.rest = rest;
-            self.len = self.len + 8;
+            self.len += 8;
         }
     }
 
@@ -70,7 +70,7 @@ impl<'a> Bits<'a> {
     #[inline]
     pub fn take(&mut self, count: u8) -> Option<i32> {
         let value = self.peek(count.into());
-        self.buffer = self.buffer << count;
+        self.buffer <<= count;
         self.len = self.len.checked_sub(count.into())?;
         Some(value as i32)
     }

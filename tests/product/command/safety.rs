@@ -96,7 +96,7 @@ fn ctrl_c_during_a_slow_photo_still_closes_the_json() {
     );
     let slowly =
         "detect a.png slow.png slow.png --format json --min-face 6 --scale-factor 0.99 -j 1";
-    let (status, text) = interrupted(sandbox.command(&slowly).spawn().unwrap());
+    let (status, text) = interrupted(sandbox.command(slowly).spawn().unwrap());
     assert_eq!(status, Some(130));
     assert_eq!(serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap().len(), 1);
 }

@@ -28,6 +28,10 @@ class Candidates:
     logits: Tensor  # [n, stages so far]
     points: Tensor  # [n, 5, 2], once O has placed them
 
+    @property
+    def stage(self) -> int:
+        return self.logits.shape[1] - 1
+
     def take(self, index: Tensor) -> "Candidates":
         return Candidates(self.boxes[index], self.logits[index], self.points[index])
 
@@ -89,7 +93,8 @@ def scales(shorter_side: int, search: Search) -> list[float]:
 
 
 @torch.inference_mode()
-def propose(pnet: Network, halvings: list[np.ndarray], search: Search) -> Candidates:
+def scan(pnet: Network, halvings: list[np.ndarray], search: Search) -> Candidates:
+    """The box of every cell that P passes."""
     height, width = halvings[0].shape[:2]
     # P sees past the border, so that a cell lies over every part of the level.
     border = math.ceil((PNET.size - PNET_STRIDE) / 2)
@@ -99,14 +104,20 @@ def propose(pnet: Network, halvings: list[np.ndarray], search: Search) -> Candid
         size = [PNET.size + PNET_STRIDE * (count - 1) for count in cells]
         level = resampled(halvings, -border / scale, -border / scale, 1 / scale, *size)
         grid = pnet(level[None])[0]
-        passed = grid[..., 0] >= logit(search.thresholds[0])
+        passed = grid[..., 0] >= _lowest_logit(search, 2 * search.level_faces[1] / scale)
         centres = (passed.nonzero().flip(1) * PNET_STRIDE - border + PNET.size / 2) / scale
         placed = boxes.placed(grid[passed], centres, torch.tensor(PNET.size / scale))
         found.append(torch.cat([placed, grid[passed][:, :1]], 1))
     rows = torch.cat(found)
     rows = rows[boxes.side(rows[:, :4]) >= search.min_face / SIZE_SLACK]
-    proposals = Candidates(rows[:, :4], rows[:, 4:], torch.zeros(len(rows), 5, 2))
-    return proposals.take(proposals.survivors(rows[:, 4], search.overlaps[0]))
+    return passing(Candidates(rows[:, :4], rows[:, 4:], torch.zeros(len(rows), 5, 2)), search)
+
+
+def _lowest_logit(search: Search, largest_face: float) -> float:
+    """What P must say for a face up to this size to pass."""
+    weight, size_weight, bias = search.scores[0]
+    sizes = np.log([SCORED_SIZES[0], np.clip(largest_face, *SCORED_SIZES)])
+    return float((logit(search.thresholds[0]) - bias - (size_weight * sizes).max()) / weight)
 
 
 @torch.inference_mode()
@@ -129,31 +140,37 @@ def inspect(network: Network, halvings: list[np.ndarray], before: Candidates) ->
     return Candidates(boxes.placed(outputs, centres, sides), logits, points)
 
 
-def refined(inspected: Candidates, search: Search) -> Candidates:
-    """Those that R passes, less their duplicates."""
-    passed = inspected.take(inspected.logits[:, 1] > logit(search.thresholds[1]))
-    return passed.take(passed.survivors(passed.logits[:, 1], search.overlaps[1]))
+def evidence(candidates: Candidates) -> Tensor:
+    """What a stage's score weighs, for each of its candidates."""
+    size = boxes.side(candidates.boxes).clamp(*SCORED_SIZES).log()[:, None]
+    return torch.cat([candidates.logits, size, torch.ones_like(size)], 1)
 
 
-def evidence(inspected: Candidates) -> Tensor:
-    """What the final score weighs, for each of O's candidates."""
-    size = boxes.side(inspected.boxes).clamp(*SCORED_SIZES).log()[:, None]
-    return torch.cat([inspected.logits, size, torch.ones_like(size)], 1)
+def score(candidates: Candidates, search: Search) -> Tensor:
+    """After the last stage that saw them, as a logit."""
+    return evidence(candidates) @ torch.tensor(search.scores[candidates.stage], dtype=torch.float32)
 
 
-def final(inspected: Candidates, search: Search) -> tuple[Candidates, Tensor]:
-    """The faces and their confidences, best first."""
-    scores = evidence(inspected) @ torch.tensor(search.score, dtype=torch.float32)
-    kept = (scores > logit(search.thresholds[2])).nonzero()[:, 0]
-    kept = kept[inspected.take(kept).survivors(scores[kept], search.overlaps[2])]
-    kept = kept[inspected.take(kept).survivors(scores[kept], MOST_INSIDE, of_smaller=True)]
-    return inspected.take(kept), scores[kept].sigmoid()
+def passing(candidates: Candidates, search: Search) -> Candidates:
+    return candidates.take(score(candidates, search) > logit(search.thresholds[candidates.stage]))
+
+
+def distinct(candidates: Candidates, search: Search) -> Candidates:
+    """Those that pass, less their duplicates, best first."""
+    passed = passing(candidates, search)
+    limit = search.overlaps[passed.stage]
+    if passed.stage < 2:
+        # A network's own logit says how well it placed the box.
+        return passed.take(passed.survivors(passed.logits[:, -1], limit))
+    kept = passed.take(passed.survivors(score(passed, search), limit))
+    return kept.take(kept.survivors(score(kept, search), MOST_INSIDE, of_smaller=True))
 
 
 def detect(
     networks: list[Network], halvings: list[np.ndarray], search: Search
 ) -> tuple[Candidates, Tensor]:
     pnet, rnet, onet = networks
-    proposals = propose(pnet, halvings, search)
-    passed = refined(inspect(rnet, halvings, proposals), search)
-    return final(inspect(onet, halvings, passed), search)
+    proposals = distinct(scan(pnet, halvings, search), search)
+    refined = distinct(inspect(rnet, halvings, proposals), search)
+    faces = distinct(inspect(onet, halvings, refined), search)
+    return faces, score(faces, search).sigmoid()

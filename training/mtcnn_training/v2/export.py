@@ -8,7 +8,7 @@ from ..graph import Graph
 from .networks import Network
 from .search import Search
 
-SCORE_KEYS = ("score_pnet", "score_rnet", "score_onet", "score_size", "score_bias")
+LOGIT_KEYS = ("score_pnet", "score_rnet", "score_onet")
 
 
 @torch.no_grad()
@@ -36,8 +36,8 @@ def _metadata(stage: int, network: Network, search: Search) -> dict[str, float]:
     else:
         entries["context"] = design.context
         entries["margin"] = design.margin
-    if stage == 2:
-        entries.update(zip(SCORE_KEYS, search.score, strict=True))
+    score_keys = [*LOGIT_KEYS[: stage + 1], "score_size", "score_bias"]
+    entries.update(zip(score_keys, search.scores[stage], strict=True))
     # It comes last, so that the engine can tell a file that was cut off.
     entries["threshold"] = search.thresholds[stage]
     return entries

@@ -3,8 +3,9 @@
 import logging
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +14,10 @@ from .networks import DESIGNS, Network
 from .optimizer import Optimizer
 from .step import Step
 from .store import Store
+from .warm_start import warm_start
 
 WARM_UP_STEPS = 200
+CHECKPOINT_EVERY = 500
 # For each stage: score, box, keypoints.
 LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 8))
 # Keeps small gradients above zero in half precision. Neither optimiser depends on their scale.
@@ -25,12 +28,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Round:
-    name: str
-    steps: int
-    batch: int  # views a step
-    rate: float
-    after: str | None = None  # the round whose weights this one starts from
-    checkpoint_every: int = 1000
+    steps: int = 100_000
+    batch: int = 48  # views a step
+    rate: float = 4e-3
+    seed: int = 0
+    start_from: Path | None = None  # a model folder
+
+    def settings(self) -> dict[str, Any]:
+        start = self.start_from and zlib.crc32((self.start_from / "onet.onnx").read_bytes())
+        return asdict(self) | {"start_from": start}
 
     def rate_at(self, step: int) -> float:
         return self.rate * min((step + 1) / WARM_UP_STEPS, 1, 1.25 * (1 - step / self.steps))
@@ -42,15 +48,14 @@ def load_networks(checkpoint: Path, device: torch.device) -> list[Network]:
     return networks
 
 
-def fit(plan: Round, store: Store, work: Path, seed: int) -> None:
-    """Leaves `NAME.pt` in the work folder."""
+def fit(plan: Round, store: Store, result: Path) -> None:
     device = store.chances.device
-    checkpoint = work / f"{plan.name}.checkpoint"
-    torch.manual_seed(seed)
+    checkpoint = result.with_suffix(".checkpoint")
+    torch.manual_seed(plan.seed)
     if checkpoint.exists():
         networks = load_networks(checkpoint, device)
-    elif plan.after:
-        networks = load_networks(work / f"{plan.after}.pt", device)
+    elif plan.start_from:
+        networks = warm_start(plan.start_from, store, plan.batch)
     else:
         networks = [Network(design).to(device) for design in DESIGNS]
     together = nn.ModuleList(networks).train()
@@ -73,9 +78,9 @@ def fit(plan: Round, store: Store, work: Path, seed: int) -> None:
 
     advance = _recorded(learn) if device.type == "cuda" else learn
     while done < plan.steps:
-        steps = range(done, min(done + plan.checkpoint_every, plan.steps))
+        steps = range(done, min(done + CHECKPOINT_EVERY, plan.steps))
         # Seeding at each checkpoint makes a resumed run draw what an unbroken one would.
-        torch.manual_seed(zlib.crc32(f"{seed} {plan.name} {done}".encode()))
+        torch.manual_seed(zlib.crc32(f"{plan.seed} {done}".encode()))
         total = torch.zeros(weights.shape, device=device)
         for step in steps:
             optimizer.rate.fill_(plan.rate_at(step))
@@ -85,8 +90,8 @@ def fit(plan: Round, store: Store, work: Path, seed: int) -> None:
         torch.save(state, checkpoint.with_suffix(".partial"))
         checkpoint.with_suffix(".partial").replace(checkpoint)
         means = (total / len(steps)).double().round(decimals=4).tolist()
-        log.info("%s %d/%d: score, box, points of P, R, O %s", plan.name, done, plan.steps, means)
-    checkpoint.replace(work / f"{plan.name}.pt")
+        log.info("%d/%d: score, box, points of P, R, O %s", done, plan.steps, means)
+    checkpoint.replace(result)
 
 
 def _recorded(learn: Callable[[], Tensor]) -> Callable[[], Tensor]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Search:
-    thresholds: tuple[float, float, float] = (0.1, 0.05, 0.5)
+    thresholds: tuple[float, ...] = (0.1, 0.05, 0.5)
     # After each stage, a box may overlap a better one by this share of their union.
     overlaps: tuple[float, float, float] = (0.4, 0.4, 0.35)
     min_face: float = 12
     scale_factor: float = 0.5
     # In a level's pixels: the smallest and the largest face that P is relied on for.
     level_faces: tuple[float, float] = (6, 15)
-    # The final logit's weights for P's, R's and O's logits, ln(size), and 1.
-    score: tuple[float, ...] = (0, 0, 1, 0, 0)
+    # Each stage's threshold is on a weighted sum: of the logits so far, of ln(size), and of 1.
+    # P sees every level alike, though faces are far denser in the coarse ones.
+    scores: tuple[tuple[float, ...], ...] = ((1, 1, -3), (0, 1, 0, 0), (0, 0, 1, 0, 0))

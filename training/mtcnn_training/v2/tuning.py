@@ -17,9 +17,14 @@ from .networks import Network
 from .search import Search
 from .store import read_halvings
 
-LOOSEST = 0.01
+LOOSEST = 0.001
+LOOSEST_SCAN = 0.05
+# After each stage, a box is real if it overlaps a face by this. The next stage mends a rough one.
+REAL_OVERLAPS = (0.35, 0.4, 0.5)
+# Weaker cells than so many would never be among the crops, and are slow to suppress.
+MOST_CELLS_PER_CROP = 8
 # The score decides which of a face's boxes survives, so it is fitted again on its own survivors.
-CALIBRATIONS = 3
+FINAL_CALIBRATIONS = 3
 # Keeps the fit finite on a few photos. On hundreds it changes nothing.
 PRIOR_STRENGTH = 1.0
 
@@ -38,37 +43,30 @@ class Budget:
 def tune(networks: list[Network], photos: list[Photo], search: Search, budget: Budget) -> Search:
     pnet, rnet, onet = networks
     images = [read_halvings(photo.path) for photo in photos]
+    search = replace(search, thresholds=(LOOSEST_SCAN, LOOSEST, LOOSEST))
 
-    # Suppression takes the best first, so a higher threshold only shortens its list.
-    search = replace(search, thresholds=(LOOSEST, LOOSEST, LOOSEST))
-    proposals = [cascade.propose(pnet, image, search) for image in images]
-    first = _threshold([each.logits[:, 0].sigmoid() for each in proposals], budget.refine_crops)
-    refined = [
-        cascade.refined(cascade.inspect(rnet, image, _above(each, first)), search)
-        for image, each in zip(images, proposals, strict=True)
-    ]
-    second = _threshold([each.logits[:, 1].sigmoid() for each in refined], budget.output_crops)
-    judged = [
-        cascade.inspect(onet, image, _above(each, second))
-        for image, each in zip(images, refined, strict=True)
-    ]
+    cells = [cascade.scan(pnet, image, search) for image in images]
+    search = _with_threshold(search, 0, cells, MOST_CELLS_PER_CROP * budget.refine_crops)
+    candidates = [cascade.passing(each, search) for each in cells]
+    for stage, (network, crops) in enumerate(
+        [(rnet, budget.refine_crops), (onet, budget.output_crops)]
+    ):
+        search = _calibrated(search, candidates, photos)
+        passed = [cascade.distinct(each, search) for each in candidates]
+        search = _with_threshold(search, stage, passed, crops)
+        candidates = [
+            cascade.inspect(network, image, cascade.distinct(each, search))
+            for image, each in zip(images, candidates, strict=True)
+        ]
 
-    for _ in range(CALIBRATIONS):
-        faces = [cascade.final(each, search)[0] for each in judged]
-        evidence = torch.cat([cascade.evidence(each) for each in faces])
-        real = torch.cat([is_real(*pair) for pair in zip(faces, photos, strict=True)])
-        search = replace(search, score=_logistic_fit(evidence, real))
-
-    real_count = 0
-    false_confidences = []
-    results = [cascade.final(each, search) for each in judged]
-    for (found, confidences), photo in zip(results, photos, strict=True):
-        false_confidences.append(confidences[~is_real(found, photo)])
-    third = _threshold(false_confidences, budget.false_faces)
-    for (found, confidences), photo in zip(results, photos, strict=True):
-        real_count += int((is_real(found, photo) & (confidences > third)).sum())
-    search = replace(search, thresholds=(first, second, third))
-    log.info("%s finds %d faces in %d photos held aside", search, real_count, len(photos))
+    for _ in range(FINAL_CALIBRATIONS):
+        search = _calibrated(search, candidates, photos)
+    faces = [cascade.distinct(each, search) for each in candidates]
+    pairs = list(zip(faces, photos, strict=True))
+    false = [each.take(~is_real(each, photo)) for each, photo in pairs]
+    search = _with_threshold(search, 2, false, budget.false_faces)
+    found = sum(int(is_real(cascade.passing(each, search), photo).sum()) for each, photo in pairs)
+    log.info("%s finds %d faces in %d photos held aside", search, found, len(photos))
     return search
 
 
@@ -76,26 +74,46 @@ def is_real(found: Candidates, photo: Photo) -> Tensor:
     """By WIDER's protocol, which counts sizes inclusively."""
     inclusive = (0, 0, 1, 1)
     overlaps = overlap(found.rectangles()[:, None] + inclusive, photo.boxes[None] + inclusive)
-    return torch.from_numpy(np.asarray((overlaps >= 0.5).any(1)))
+    return torch.from_numpy(np.asarray((overlaps >= REAL_OVERLAPS[found.stage]).any(1)))
 
 
-def _above(candidates: Candidates, threshold: float) -> Candidates:
-    return candidates.take(candidates.logits[:, -1] > cascade.logit(threshold))
+def _calibrated(search: Search, candidates: list[Candidates], photos: list[Photo]) -> Search:
+    """With a score for their stage that is the chance of being real, and no threshold yet."""
+    stage = candidates[0].stage
+    kept = [cascade.distinct(each, search) for each in candidates]
+    evidence = torch.cat([cascade.evidence(each) for each in kept])
+    real = torch.cat([is_real(*pair) for pair in zip(kept, photos, strict=True)])
+    scores = list(search.scores)
+    scores[stage] = _logistic_fit(evidence, real, Search().scores[stage])
+    thresholds = list(search.thresholds)
+    thresholds[stage] = LOOSEST
+    return replace(search, scores=tuple(scores), thresholds=tuple(thresholds))
+
+
+def _with_threshold(
+    search: Search, stage: int, candidates: list[Candidates], per_photo: float
+) -> Search:
+    thresholds = list(search.thresholds)
+    chances = [cascade.score(each, search).sigmoid() for each in candidates]
+    thresholds[stage] = max(_threshold(chances, per_photo), thresholds[stage])
+    return replace(search, thresholds=tuple(thresholds))
 
 
 def _threshold(scores: list[Tensor], per_photo: float) -> float:
-    """The lowest threshold, in hundredths, that lets no more than this many through."""
+    """The lowest threshold, to two figures, that lets no more than this many through."""
     ranked = torch.cat(scores).sort(descending=True).values
     allowed = int(per_photo * len(scores))
     if allowed >= len(ranked):
         return LOOSEST
-    return min(math.ceil(float(ranked[allowed]) * 100) / 100, 1 - LOOSEST)
+    exact = float(ranked[allowed])
+    digits = 1 - math.floor(math.log10(exact))
+    return min(float(math.ceil(exact * 10**digits) / 10**digits), 0.99)
 
 
-def _logistic_fit(evidence: Tensor, real: Tensor) -> tuple[float, ...]:
+def _logistic_fit(evidence: Tensor, real: Tensor, guess: tuple[float, ...]) -> tuple[float, ...]:
     """The weights under which a confidence is the chance of being real."""
     evidence = evidence.double()
-    prior = torch.tensor(Search().score, dtype=torch.float64)
+    prior = torch.tensor(guess, dtype=torch.float64)
     weights = prior.clone().requires_grad_()
     optimizer = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 

@@ -1,0 +1,105 @@
+"""The second model's training, for a few steps on made-up photos, and beside the engine."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from cartoons import write_cartoons
+
+from mtcnn_training import labels
+from mtcnn_training.v2 import cascade, fit, store
+from mtcnn_training.v2.export import export
+from mtcnn_training.v2.search import Search
+from mtcnn_training.v2.step import Step
+from mtcnn_training.v2.warm_start import read_networks, warm_start
+
+torch.set_num_threads(1)
+ROOT = Path(__file__).parents[2]
+BUILT_IN = ROOT / "models/v2"
+
+
+@pytest.fixture(autouse=True)
+def without_compiling(monkeypatch):
+    """It would take longer than these few steps."""
+    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
+
+
+@pytest.fixture(scope="module")
+def cartoons(tmp_path_factory):
+    return write_cartoons(tmp_path_factory.mktemp("cartoons"))
+
+
+@pytest.fixture(scope="module")
+def photos(cartoons, tmp_path_factory):
+    collection = store.Collection(labels.read_json_lines(cartoons / "labels.jsonl", cartoons), 1)
+    return store.build([collection], tmp_path_factory.mktemp("store"), torch.device("cpu"), 1)
+
+
+def detect(*arguments):
+    command = [os.environ["MTCNN_BINARY"], "detect", "--prewhiten", "never", *arguments]
+    return json.loads(subprocess.check_output(command))["faces"]
+
+
+def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_path):
+    def train(labels_file):
+        command = [sys.executable, "-m", "mtcnn_training.v2", cartoons, "--labels", labels_file]
+        command += ["--work", tmp_path / "work", "-o", tmp_path / "model", "--threads", "1"]
+        command += ["--steps", "3", "--batch", "4"]
+        return subprocess.run(command, cwd=ROOT / "training", capture_output=True, text=True)
+
+    result = train(cartoons / "labels.jsonl")
+    assert result.returncode == 0, result.stderr
+    assert detect(cartoons / "3.png", "--model", tmp_path / "model", "--thresholds", "0,0,0")
+
+    changed = (cartoons / "labels.jsonl").read_text().replace('{"box"', '{"invalid": 1, "box"', 1)
+    (tmp_path / "changed.jsonl").write_text(changed)
+    assert "other invalid: use a new folder" in train(tmp_path / "changed.jsonl").stderr
+
+
+@pytest.mark.parametrize("name", ["astronaut.png", "../docs/faces.jpg"])
+def test_the_cascade_that_is_tuned_is_the_one_that_the_engine_runs(name, tmp_path):
+    cv2.imwrite(str(tmp_path / "photo.png"), cv2.imread(str(ROOT / "assets" / name)))
+    scores = ((1.2, 0.5, -3), (0.4, 1, -0.1, -1), (0.2, 0.5, 0.8, 0.1, -1))
+    # Loose enough that weak candidates, in every level, come through too.
+    search = Search(thresholds=(0.05, 0.01, 0.002), scores=scores)
+    networks = read_networks(BUILT_IN)
+    export(networks, search, tmp_path)
+    faces = detect(tmp_path / "photo.png", "--model", tmp_path)
+
+    halvings = store.read_halvings(tmp_path / "photo.png")
+    expected, confidences = cascade.detect(networks, halvings, search)
+    assert len(faces) == len(confidences) > 2
+    assert [face["confidence"] for face in faces] == pytest.approx(confidences.tolist(), abs=1e-3)
+    points = np.array([list(face["keypoints"].values()) for face in faces])
+    assert np.abs(points - expected.points.numpy()).max() < 0.1
+    assert faces[0]["box"] == pytest.approx(expected.rectangles()[0].tolist(), abs=0.1)
+
+
+def test_a_warm_start_changes_no_result(photos):
+    for before, after in zip(read_networks(BUILT_IN), warm_start(BUILT_IN, photos, 2), strict=True):
+        image = torch.randn(2, 3, before.design.size, before.design.size) / 2
+        torch.testing.assert_close(after(image), before(image), rtol=1e-3, atol=1e-3)
+
+
+def test_a_resumed_round_equals_an_unbroken_one(photos, tmp_path, monkeypatch):
+    plan = replace(fit.Round(), steps=5, batch=4)
+    monkeypatch.setattr(fit, "CHECKPOINT_EVERY", 2)
+    fit.fit(plan, photos, tmp_path / "whole.pt")
+
+    allowed = iter(range(3))
+    run = Step.run
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(Step, "run", lambda step: (next(allowed), run(step))[1])
+        fit.fit(plan, photos, tmp_path / "broken.pt")
+    fit.fit(plan, photos, tmp_path / "broken.pt")
+    broken, whole = (
+        torch.load(tmp_path / f"{name}.pt")["networks"] for name in ("broken", "whole")
+    )
+    torch.testing.assert_close(broken, whole, rtol=0, atol=0)
