@@ -60,7 +60,7 @@ def lit(light: Callable[[np.ndarray, list[float]], np.ndarray]) -> Change:
 
 def dark_with_lamp(gain: float) -> Change:
     def light(image: np.ndarray, _: list[float]) -> np.ndarray:
-        return cv2.circle(image * gain, (35, 35), 32, (235, 250, 255), -1)
+        return np.asarray(cv2.circle(image * gain, (35, 35), 32, (235, 250, 255), -1))
 
     return lit(light)
 
@@ -72,7 +72,7 @@ def backlit(gain: float) -> Change:
         head = ((x + width / 2, y + 0.42 * height), (1.35 * width, 1.3 * height), 0)
         cv2.ellipse(figure, head, 1, -1)
         figure[int(y + height) :] = 1
-        share = cv2.GaussianBlur(figure, None, 2)[..., None]
+        share = cv2.GaussianBlur(figure, (0, 0), 2)[..., None]
         return np.asarray(share * image * gain + (1 - share) * (200 + image / 4))
 
     return lit(light)

@@ -11,7 +11,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import tifffile
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageCms, PngImagePlugin
 
 DATA = Path(__file__).with_name("data")
 ORIENTATION = 0x0112
@@ -116,6 +116,10 @@ def newer_formats(clean: Image.Image) -> None:
         "quality": 90,
     }
     clean.save(DATA / "display_p3.heic", color_primaries=12, transfer_characteristics=13, **named)
+    # With a profile, the encoder names the colour space only inside the stream.
+    stale = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    named_p3 = {"color_primaries": 12, "transfer_characteristics": 13} | named
+    clean.save(DATA / "display_p3_in_stream.heic", icc_profile=stale, **named_p3)
     signal = (perceptually_quantized(rgb / 255) * 65535).astype(np.uint16)
     hdr = pillow_heif.from_bytes("RGB;16", clean.size, signal.tobytes())
     hdr.save(DATA / "hdr_pq.heic", color_primaries=9, transfer_characteristics=16, **named)

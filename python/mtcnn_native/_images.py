@@ -68,7 +68,7 @@ def _narrowed(samples: NDArray[Any]) -> Pixels:
     brightest = float(samples.max(initial=0))
     whites = (1, 255, 1023, 4095, 16383, 65535)
     white = next((white for white in whites if brightest <= white), brightest)
-    return (samples * (255 / white) + 0.5).astype(np.uint8)
+    return np.asarray(samples * (255 / white) + 0.5, np.uint8)
 
 
 def load(detector: _native.Detector, image: Unencoded) -> Pixels:

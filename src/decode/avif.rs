@@ -41,10 +41,7 @@ pub(super) fn decode(bytes: &[u8], most_pixels: u64) -> Result<Stored> {
         |&sample: &u16| ((u32::from(sample) * 255 + u32::from(WHITE / 2)) / u32::from(WHITE)) as u8;
     let (data, profile) = match space {
         Some(space) if is_hdr => (space.tone_mapped(&samples, channels, WHITE), None),
-        _ => {
-            let own = file.icc_profile(file.primary_id).ok().flatten().map(<[u8]>::to_vec);
-            (samples.iter().map(narrowed).collect(), own.or_else(|| space.and_then(Space::profile)))
-        }
+        _ => (samples.iter().map(narrowed).collect(), heif::profile_of(&file, space)),
     };
     let mut photo =
         Photo { profile, ..Photo::new(size.width as u32, size.height as u32, channels, data) };

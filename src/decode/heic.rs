@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use heifer::heifer_hevc_dec::nal::NalUnit;
+use heifer::heifer_hevc_dec::params::ParameterSets;
 use heifer_isobmff::HeifFile;
 use heifer_isobmff::boxes::Property;
 use image::metadata::Orientation;
@@ -87,7 +89,7 @@ fn final_turn(bytes: &[u8]) -> Option<u8> {
 
 fn decode_bytes(bytes: &[u8], most_pixels: u64) -> Result<Photo> {
     let file = HeifFile::parse(bytes).map_err(corrupt)?;
-    let space = heif::space_of(&file);
+    let space = heif::space_of(&file).or_else(|| space_in_stream(&file));
     let threads = Threads::take_spare();
     let options = heifer::Options { max_threads: threads.0, max_pixels: most_pixels };
     let mut photo = match space.filter(|space| space.is_hdr()) {
@@ -98,14 +100,27 @@ fn decode_bytes(bytes: &[u8], most_pixels: u64) -> Result<Photo> {
             photo_of(heifer::Image { width, height, bit_depth: 8, has_alpha, data })
         }
         None => {
-            let own = file.icc_profile(file.primary_id).ok().flatten().map(<[u8]>::to_vec);
-            let profile = own.or_else(|| space.and_then(Space::profile));
+            let profile = heif::profile_of(&file, space);
             Photo { profile, ..photo_of(heifer::decode_rgba8(bytes, &options).map_err(refused)?) }
         }
     };
     photo.origin.orientation = heif::orientation_of(&file);
     photo.origin.quality = Quality::Lossy;
     Ok(photo)
+}
+
+/// Some encoders name the colour space only in the video stream's own header.
+fn space_in_stream(file: &HeifFile) -> Option<Space> {
+    let config = heif::main_items(file).find_map(|item| file.hevc_config(item).ok()?)?;
+    let mut sets = ParameterSets::default();
+    for unit in &config.nal_units {
+        sets.add(&NalUnit::parse(unit).ok()?).ok()?;
+    }
+    let usability = sets.sps.iter().flatten().find_map(|set| set.vui.as_ref())?;
+    Some(Space {
+        primaries: usability.colour_primaries.into(),
+        transfer: usability.transfer_characteristics.into(),
+    })
 }
 
 fn photo_of(image: heifer::Image<u8>) -> Photo {

@@ -50,16 +50,27 @@ pub(super) fn alpha_of(file: &HeifFile, item: ItemId) -> Option<ItemId> {
     auxiliaries.find(|&auxiliary| properties(file, auxiliary).any(says_alpha))
 }
 
+/// The main image, and if it is a grid, its first tile.
+pub(super) fn main_items(file: &HeifFile) -> impl Iterator<Item = ItemId> + use<> {
+    let first_tile = file.referenced_items(file.primary_id, b"dimg").first().copied();
+    [file.primary_id].into_iter().chain(first_tile)
+}
+
 /// The main image's `nclx` colour, which a grid may leave to its tiles.
 pub(super) fn space_of(file: &HeifFile) -> Option<Space> {
-    let first_tile = file.referenced_items(file.primary_id, b"dimg").first();
-    let items = [file.primary_id].into_iter().chain(first_tile.copied());
-    items.flat_map(|item| properties(file, item)).find_map(|property| match *property {
+    main_items(file).flat_map(|item| properties(file, item)).find_map(|property| match *property {
         Property::Color(ColorInfo::Nclx { primaries, transfer, .. }) => {
             Some(Space { primaries, transfer })
         }
         _ => None,
     })
+}
+
+/// A wide colour space that the file names comes first, since a converter may have carried an
+/// older profile along.
+pub(super) fn profile_of(file: &HeifFile, space: Option<Space>) -> Option<Vec<u8>> {
+    let embedded = || file.icc_profile(file.primary_id).ok().flatten().map(<[u8]>::to_vec);
+    space.and_then(Space::profile).or_else(embedded)
 }
 
 /// The main image's rotations and mirrors, as one. Any Exif tag is only an echo of them.

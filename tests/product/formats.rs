@@ -48,7 +48,7 @@ fn every_encoding_and_orientation_gives_the_clean_copy_and_its_face() {
         assert!(found.len() == 1 && iou(found[0].bbox, face) > 0.8, "{name}: {found:?}");
         checked += 1;
     }
-    assert!(checked >= if cfg!(feature = "avif") { 94 } else { 69 });
+    assert!(checked >= if cfg!(feature = "avif") { 95 } else { 69 });
 }
 
 #[test]
@@ -206,12 +206,14 @@ fn only_samples_that_are_alpha_become_alpha() {
 #[test]
 fn a_colour_space_that_is_only_named_reaches_the_output_as_a_profile() {
     use image::ImageDecoder;
-    let photo = Photo::from_bytes(&read("tests/data/display_p3.heic")).unwrap();
-    let png = mtcnn::render::encode(&photo, mtcnn::render::Format::Png).unwrap();
-    let mut decoder = image::codecs::png::PngDecoder::new(std::io::Cursor::new(png)).unwrap();
-    let profile = decoder.icc_profile().unwrap().unwrap();
-    let name: Vec<u8> = "Display P3".encode_utf16().flat_map(u16::to_be_bytes).collect();
-    assert!(profile.windows(name.len()).any(|window| window == name));
+    for name in ["display_p3", "display_p3_in_stream"] {
+        let photo = Photo::from_bytes(&read(&format!("tests/data/{name}.heic"))).unwrap();
+        let png = mtcnn::render::encode(&photo, mtcnn::render::Format::Png).unwrap();
+        let mut decoder = image::codecs::png::PngDecoder::new(std::io::Cursor::new(png)).unwrap();
+        let profile = decoder.icc_profile().unwrap().unwrap();
+        let name: Vec<u8> = "Display P3".encode_utf16().flat_map(u16::to_be_bytes).collect();
+        assert!(profile.windows(name.len()).any(|window| window == name));
+    }
 }
 
 #[test]

@@ -2,13 +2,11 @@
 
 import argparse
 import logging
-import sys
 from pathlib import Path
 
-import cv2
 import torch
 
-from . import labels, store
+from . import command, labels, store
 from .export import export
 from .labels import DataError, Photo
 from .recipe import FINAL_ROUNDS, STEPS, Run
@@ -17,16 +15,9 @@ from .work_folder import claim
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m mtcnn_training", description=__doc__)
+    parser = command.parser("python -m mtcnn_training", __doc__)
     add = parser.add_argument
-    add("photos", type=Path, help="WIDER FACE's root, or with --labels any folder of photos")
-    add("--labels", type=Path, help="JSON Lines, perhaps gzipped: a file and its faces a line")
     add("--portraits", type=Path, help="Sun, Wang and Tang's trainImageList.txt, for keypoints")
-    add("--work", type=Path, required=True, help="folder for decoded photos and checkpoints")
-    add("-o", "--output", type=Path, required=True, help="folder for the ONNX files")
-    add("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-    add("--threads", type=int, default=torch.get_num_threads())
-    add("--seed", type=int, default=0)
     add("--length", type=float, default=1, help="multiplies the steps of every round")
     add("--false-per-photo", type=float, default=Budget.false_faces, help="sets O's threshold")
     add("--only", nargs="+", choices=[s.name for s in STEPS], help="run just these steps")
@@ -34,10 +25,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _read_photos(args: argparse.Namespace) -> list[Photo]:
-    if args.labels:
-        photos = labels.read_json_lines(args.labels, args.photos)
-    else:
-        photos = labels.read_wider(args.photos)
+    photos = command.labelled_photos(args)
     if sum(not photo.ignored.all() for photo in photos) < 2:
         raise DataError(f"{args.labels or args.photos}: at least two photos must have a face")
     if args.portraits:
@@ -64,17 +52,5 @@ def _train(args: argparse.Namespace) -> None:
         export(network, threshold, args.output)
 
 
-def main() -> None:
-    args = _arguments()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    cv2.setNumThreads(1)
-    try:
-        _train(args)
-    except (DataError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
 if __name__ == "__main__":
-    main()
+    command.run(_train, _arguments())

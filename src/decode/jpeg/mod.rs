@@ -83,9 +83,7 @@ fn decode_bytes(mut bytes: Vec<u8>, pixels: u64) -> Result<Photo> {
         if let Some(baseline) = large.and_then(Progressive::into_baseline) {
             bytes = baseline;
         }
-        if std::env::var_os("NOHELP").is_none()
-            && let Some(photo) = decode_with_help(&bytes)
-        {
+        if let Some(photo) = decode_with_help(&bytes) {
             return Ok(photo);
         }
     }

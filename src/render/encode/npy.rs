@@ -1,7 +1,7 @@
 //! numpy's `.npy` files.
 
 use crate::array::{Array, ArrayView, Order, OutOfRange};
-use crate::{Photo, Result, prewhiten};
+use crate::{Photo, PixelOrder, Result, prewhiten};
 
 /// It gives the header's length as 0x76, which puts the data at byte 128.
 const PREAMBLE: &[u8] = b"\x93NUMPY\x01\x00\x76\x00";
@@ -18,6 +18,9 @@ pub(super) fn whitened(photo: &Photo) -> Result<Vec<u8>> {
 fn rgb(photo: &Photo) -> Result<Array<u8>> {
     let shape = [photo.height as usize, photo.width as usize, photo.order.channels()];
     let pixels = ArrayView::from_buffer(&shape, Order::RowMajor, &photo.data[..])?;
+    if photo.order == PixelOrder::Rgb {
+        return Ok(pixels.to_owned());
+    }
     let colours = photo.order.colours().map(|channel| channel as i64);
     Ok(pixels.take(-1, &colours, OutOfRange::Refuse)?)
 }

@@ -1,14 +1,11 @@
 """Trains the second model's three ONNX files. Run the same command again to resume."""
 
 import argparse
-import logging
-import sys
 from pathlib import Path
 
-import cv2
 import torch
 
-from .. import labels
+from .. import command
 from ..labels import DataError, Photo
 from ..work_folder import claim
 from . import sources, store, teaching
@@ -20,33 +17,23 @@ from .tuning import Budget, tune
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m mtcnn_training.v2", description=__doc__)
+    parser = command.parser("python -m mtcnn_training.v2", __doc__)
     add = parser.add_argument
-    add("photos", type=Path, help="WIDER FACE's root, or with --labels any folder of photos")
-    add("--labels", type=Path, help="JSON Lines, perhaps gzipped: a file and its faces a line")
     add("--teacher", type=Path, help="SCRFD's ONNX file, which labels the next four kinds")
     add("--portraits", type=Path, help="Sun, Wang and Tang's trainImageList.txt, for keypoints")
     add("--people", type=Path, nargs="+", default=[], help="folders of photos of people")
     add("--things", type=Path, nargs="+", default=[], help="folders with hardly any faces")
     add("--animals", type=Path, nargs="+", default=[], help="folders of photos of pets")
-    add("--work", type=Path, required=True, help="folder for decoded photos and checkpoints")
-    add("-o", "--output", type=Path, required=True, help="folder for the ONNX files")
     add("--start-from", type=Path, help="a model that this program made, to train further")
     add("--steps", type=int, default=Round.steps)
     add("--batch", type=int, default=Round.batch, help="views a step")
     add("--rate", type=float, default=Round.rate, help="the highest learning rate")
     add("--false-per-photo", type=float, default=Budget.false_faces, help="sets the threshold")
-    add("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-    add("--threads", type=int, default=torch.get_num_threads())
-    add("--seed", type=int, default=0)
     return parser.parse_args()
 
 
 def _labelled_photos(args: argparse.Namespace) -> list[Photo]:
-    if args.labels:
-        photos = labels.read_json_lines(args.labels, args.photos)
-    else:
-        photos = labels.read_wider(args.photos)
+    photos = command.labelled_photos(args)
     with_faces = [photo for photo in photos if not photo.ignored.all()]
     if len({store.is_held_aside(photo) for photo in with_faces}) < 2:
         raise DataError(
@@ -89,17 +76,5 @@ def _train(args: argparse.Namespace) -> None:
     export(networks, search, args.output)
 
 
-def main() -> None:
-    args = _arguments()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    cv2.setNumThreads(1)
-    try:
-        _train(args)
-    except (DataError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
 if __name__ == "__main__":
-    main()
+    command.run(_train, _arguments())

@@ -131,7 +131,7 @@ def inspect(network: Network, halvings: list[np.ndarray], before: Candidates) ->
         for (x, y), side in zip(centres.tolist(), sides.tolist(), strict=True)
     ]
     batch = torch.stack(crops) if crops else torch.zeros(0, 3, design.size, design.size)
-    outputs = torch.cat([network(part)[:, 0, 0] for part in batch.split(64)])
+    outputs = torch.cat([network(part)[:, 0, 0] for part in torch.split(batch, 64)])
     points = before.points
     if design.has_points:
         offsets = outputs[:, 5:].view(-1, 2, 5).transpose(1, 2)
