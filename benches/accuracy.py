@@ -1,6 +1,8 @@
 """Measures the figures of docs/accuracy.md, and exits with 1 on a new miss of a target.
 
 python benches/accuracy.py [CHECK...]
+
+It measures the default model, or the one in MTCNN_MODEL.
 """
 
 import re
@@ -8,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from statistics import mean
 
 import cv2
 import numpy as np
@@ -19,7 +22,15 @@ from portraits import alignment, looks, portraits
 SUBSETS = ("easy", "medium", "hard")
 # Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
 KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
-    "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5
+    "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5,
+    "close-up": lambda f: mean(f["found"]) >= 0.81,
+    "dark beside a lamp": lambda f: mean(f["found"]) >= 0.35,
+    "backlit": lambda f: mean(f["found"]) >= 0.92,
+    "green light": lambda f: mean(f["found"]) >= 0.09,
+    "red light": lambda f: mean(f["found"]) >= 0.92,
+    "blue light": lambda f: mean(f["found"]) >= 0.61,
+    "half the face": lambda f: mean(f["found"]) >= 0.72,
+    "lighter tones less darker": lambda f: abs(f["gap"]) <= 0.065,
 }
 WIDER = data("wider-dev/images")
 

@@ -1,81 +1,61 @@
 //! The authors' `.caffemodel` files.
 
-use std::io::{self, Read};
+use prost::Message;
+use prost::bytes::Bytes;
 
 use super::metadata::Metadata;
-use super::wire::{Section, each_field, floats, varint};
 use super::{Part, Stage};
 use crate::Result;
 use crate::array::Array;
 use crate::network::{Head, Layer};
 
-const NET_LAYER: u64 = 100;
-const LAYER_NAME: u64 = 1;
-const LAYER_BLOB: u64 = 7;
-const BLOB_DATA: u64 = 5;
-const BLOB_SHAPE: u64 = 7;
-const SHAPE_DIMS: u64 = 1;
+/// The parts of Caffe's messages that hold weights.
+#[derive(Message)]
+struct Net {
+    #[prost(message, repeated, tag = "100")]
+    layers: Vec<NetLayer>,
+}
 
-/// Each layer's name and blobs.
-struct Net(Vec<(Vec<u8>, Vec<Blob>)>);
+#[derive(Message)]
+struct NetLayer {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(message, repeated, tag = "7")]
+    blobs: Vec<Blob>,
+}
 
-#[derive(Default)]
+#[derive(Message)]
 struct Blob {
-    data: Vec<f32>,
+    /// Packed floats. Taken as bytes, they are not copied one by one.
+    #[prost(bytes = "bytes", tag = "5")]
+    data: Bytes,
+    #[prost(message, optional, tag = "7")]
+    shape: Option<Shape>,
+}
+
+#[derive(Message)]
+struct Shape {
+    #[prost(int64, repeated, tag = "1")]
     dims: Vec<i64>,
 }
 
-impl Blob {
-    fn read(message: &mut Section) -> io::Result<Self> {
-        let mut blob = Self::default();
-        each_field(message, |number, field| match number {
-            // Data in several parts would be short for its shape, and so refused.
-            BLOB_DATA => floats(field).map(|data| blob.data = data),
-            BLOB_SHAPE => each_field(field, |number, dims| {
-                while number == SHAPE_DIMS && dims.limit() > 0 {
-                    blob.dims.push(varint(dims)? as i64);
-                }
-                Ok(())
-            }),
-            _ => Ok(()),
-        })?;
-        Ok(blob)
-    }
-}
-
 impl Net {
-    fn read(file: &mut Section) -> io::Result<Self> {
-        let mut layers = Vec::new();
-        each_field(file, |number, layer| {
-            if number == NET_LAYER {
-                let mut name = Vec::new();
-                let mut blobs = Vec::new();
-                each_field(layer, |number, field| match number {
-                    LAYER_NAME => field.read_to_end(&mut name).map(drop),
-                    LAYER_BLOB => Blob::read(field).map(|blob| blobs.push(blob)),
-                    _ => Ok(()),
-                })?;
-                layers.push((name, blobs));
-            }
-            Ok(())
-        })?;
-        Ok(Self(layers))
-    }
-
-    fn take(&mut self, name: &str, index: usize) -> Result<Array<f32>> {
-        let layer = self.0.iter_mut().find(|layer| layer.0.eq_ignore_ascii_case(name.as_bytes()));
-        let blob = layer.and_then(|(_, blobs)| blobs.get_mut(index)).ok_or_else(|| {
+    fn take(&self, name: &str, index: usize) -> Result<Array<f32>> {
+        let layer = self.layers.iter().find(|layer| layer.name.eq_ignore_ascii_case(name));
+        let blob = layer.and_then(|layer| layer.blobs.get(index)).ok_or_else(|| {
             error!(
                 InvalidModel,
                 "layer {name} is missing: the file is cut off, or is another network"
             )
         })?;
-        super::tensor(name, &blob.dims, std::mem::take(&mut blob.data))
+        let dims = blob.shape.as_ref().map_or(&[][..], |shape| &shape.dims);
+        let values = blob.data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+        super::tensor(name, dims, values.collect())
     }
 }
 
-pub(super) fn read(stage: Stage, file: &mut Section) -> Result<Part> {
-    let mut net = Net::read(file).map_err(|cause| {
+pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<Part> {
+    let net = Net::decode(bytes).map_err(|cause| {
         error!(InvalidModel, "it is cut off, or is not a Caffe model ({cause})")
     })?;
     // The pools are in a separate text file of Caffe's, and the same in every MTCNN.

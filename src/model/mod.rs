@@ -9,10 +9,9 @@ mod onnx_write;
 mod part;
 mod scheme;
 mod stage;
-mod wire;
 
 use std::fmt;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -36,6 +35,11 @@ const V1: [&[u8]; 3] = [
     include_bytes!("../../models/v1/pnet.onnx"),
     include_bytes!("../../models/v1/rnet.onnx"),
     include_bytes!("../../models/v1/onet.onnx"),
+];
+const V2: [&[u8]; 3] = [
+    include_bytes!("../../models/v2/pnet.onnx"),
+    include_bytes!("../../models/v2/rnet.onnx"),
+    include_bytes!("../../models/v2/onet.onnx"),
 ];
 /// The authors' thresholds, which also serve ONNX files that carry none.
 const CLASSIC_THRESHOLDS: [f32; 3] = [0.6, 0.7, 0.7];
@@ -67,6 +71,11 @@ impl Model {
         Self::embedded(V1)
     }
 
+    /// The second built-in model. The model card compares the two.
+    pub fn v2() -> Self {
+        Self::embedded(V2)
+    }
+
     /// Loads `pnet.onnx`, `rnet.onnx` and `onet.onnx` from a folder, or else the authors'
     /// `det1.caffemodel`, `det2.caffemodel` and `det3.caffemodel`.
     ///
@@ -75,14 +84,15 @@ impl Model {
         let folder = folder.as_ref();
         match folder.to_str() {
             Some("v1") if !folder.is_dir() => return Ok(Self::v1()),
+            Some("v2") if !folder.is_dir() => return Ok(Self::v2()),
             _ => {}
         }
         let holds =
             |name: fn(Stage) -> String| Stage::ALL.iter().any(|&s| folder.join(name(s)).exists());
         let (name, parse): (fn(Stage) -> String, Parser) = if holds(onnx_name) {
-            (onnx_name, onnx_read::read)
+            (onnx_name, onnx_read::parse)
         } else if holds(caffe_name) {
-            (caffe_name, caffe::read)
+            (caffe_name, caffe::parse)
         } else {
             let found = if folder.is_dir() { "it holds neither" } else { "it is not a folder" };
             let expected = "pnet.onnx, rnet.onnx and onet.onnx, or det1, det2 and det3.caffemodel";
@@ -205,16 +215,14 @@ impl fmt::Debug for Model {
     }
 }
 
-type Parser = fn(Stage, &mut wire::Section) -> Result<Part>;
+type Parser = fn(Stage, Bytes) -> Result<Part>;
 
 /// The networks that any parser, for any stage, finds in these bytes. For fuzzing.
 pub(crate) fn networks_in(bytes: &[u8]) -> Vec<Network> {
     let mut networks = Vec::new();
     for stage in Stage::ALL {
-        for parse in [onnx_read::read, caffe::read] {
-            let mut reader = bytes;
-            let mut section = (&mut reader as &mut dyn BufRead).take(bytes.len() as u64);
-            if let Ok(part) = parse(stage, &mut section) {
+        for parse in [onnx_read::parse, caffe::parse] {
+            if let Ok(part) = parse(stage, Bytes::copy_from_slice(bytes)) {
                 networks.push(part.network);
             }
         }
@@ -235,7 +243,9 @@ fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<Part> {
     let file = files::open_regular(path)?;
     let len = file.metadata()?.len();
     ensure!(len <= LARGEST_FILE, InvalidModel, "it is over {} MiB", LARGEST_FILE >> 20);
-    parse(stage, &mut (&mut BufReader::new(file) as &mut dyn BufRead).take(len))
+    let mut bytes = Vec::with_capacity(len as usize);
+    file.take(len).read_to_end(&mut bytes)?;
+    parse(stage, bytes.into())
 }
 
 /// In parallel if the caller is in a pool. Loading a model never starts one.

@@ -1,27 +1,18 @@
 //! Recognises an MTCNN network in an ONNX graph. Anything that would change the result and that
 //! the engine does not do is refused, never ignored.
 
-use std::io::Read;
-
 use prost::Message;
 use prost::bytes::Bytes;
 
 use super::metadata::Metadata;
 use super::onnx_nodes::{attribute, check_node, permutation, pool_window, uniform};
 use super::onnx_proto::{self as proto, Graph, Node};
-use super::wire::Section;
 use super::{Part, Stage};
 use crate::Result;
 use crate::array::Array;
 use crate::network::{Head, Layer};
 
 const MOST_NODES: usize = 256;
-
-pub(super) fn read(stage: Stage, file: &mut Section) -> Result<Part> {
-    let mut bytes = Vec::with_capacity(file.limit() as usize);
-    file.read_to_end(&mut bytes)?;
-    parse(stage, bytes.into())
-}
 
 pub(super) fn parse(stage: Stage, bytes: Bytes) -> Result<Part> {
     let model = proto::Model::decode(bytes)

@@ -199,19 +199,20 @@ fn a_batch_keeps_its_order_and_survives_a_bad_file() {
 #[cfg(feature = "tract")]
 #[test]
 fn tract_finds_the_same_faces() {
-    let native = Detector::builder();
-    let tract = Detector::builder().backend(mtcnn::Backend::Tract);
-    let native = detect(native, &two_faces());
-    let tract = detect(tract, &two_faces());
-    assert_eq!(native.len(), tract.len());
-    assert!(native.iter().zip(&tract).all(|(a, b)| iou(a.bbox, b.bbox) > 0.999));
+    for model in [mtcnn::Model::v1(), mtcnn::Model::v2()] {
+        let builder = Detector::builder().model(model);
+        let native = detect(builder.clone(), &two_faces());
+        let tract = detect(builder.backend(mtcnn::Backend::Tract), &two_faces());
+        assert_eq!([native.len(), tract.len()], [2, 2]);
+        assert!(native.iter().zip(&tract).all(|(a, b)| iou(a.bbox, b.bbox) > 0.999));
+    }
 }
 
 #[test]
 fn a_rough_box_is_enough_to_find_its_face_and_no_other() {
     let image = two_faces();
     let pixels = Pixels::new(&image, image.width(), image.height(), PixelOrder::Rgb).unwrap();
-    for model in [mtcnn::Model::v1(), mtcnn::Model::built_in()] {
+    for model in [mtcnn::Model::v1(), mtcnn::Model::v2()] {
         let detector = Detector::builder().model(model).select(Select::Largest).build().unwrap();
         let face = detector.detect_pixels(pixels).unwrap()[0].bbox;
         let rough =

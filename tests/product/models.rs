@@ -13,9 +13,32 @@ fn refusal(folder: &Path) -> String {
 #[test]
 fn an_export_loads_as_the_same_model_and_fits_the_size_limit() {
     let folder = tempfile::tempdir().unwrap();
-    Model::built_in().export(folder.path()).unwrap();
-    assert_eq!(Model::load(folder.path()).unwrap(), Model::built_in());
-    assert!(Model::built_in().to_onnx().concat().len() < 4_000_000);
+    for (name, model) in [("v1", Model::v1()), ("v2", Model::v2())] {
+        assert_eq!(Model::load(name).unwrap(), model);
+        model.export(folder.path()).unwrap();
+        assert_eq!(Model::load(folder.path()).unwrap(), model);
+        assert!(model.to_onnx().concat().len() < 4_000_000);
+    }
+}
+
+#[test]
+fn format_two_refuses_metadata_that_is_missing_wrong_or_mixed() {
+    let [pnet, rnet, onet] = Model::v2().to_onnx();
+    let refusal_of = |pnet: &[u8]| Model::from_onnx([pnet, &rnet, &onet]).unwrap_err().to_string();
+    for (from, to, words) in [
+        (&b"mtcnn.format\x12\x012"[..], &b"mtcnn.format\x12\x013"[..], "needs a newer release"),
+        (b"mtcnn.size\x12\x0231", b"mtcnn.size\x12\x0232", "its layers see 31"),
+        (b"mtcnn.scale_factor\x12\x030", b"mtcnn.scale_factor\x12\x037", "is not a number from"),
+        (b"mtcnn.score_size", b"mtcnn.score_SIZE", "lacks the metadata mtcnn.score_size"),
+    ] {
+        let at = pnet.windows(from.len()).position(|window| window == from).unwrap();
+        let changed = [&pnet[..at], to, &pnet[at + from.len()..]].concat();
+        assert!(refusal_of(&changed).contains(words), "{}", refusal_of(&changed));
+    }
+    assert!(refusal_of(&Model::v1().to_onnx()[0]).contains("another model format"));
+    for len in pnet.len() - 300..pnet.len() {
+        assert!(Model::from_onnx([&pnet[..len], &rnet, &onet]).is_err(), "at {len}");
+    }
 }
 
 #[test]

@@ -265,6 +265,7 @@ mod against_tract {
     #[test]
     fn built_in_networks_agree() {
         assert_agrees(&Model::v1());
+        assert_agrees(&Model::v2());
     }
 
     #[test]

@@ -82,6 +82,33 @@ fn the_portable_kernel_can_be_forced() {
 }
 
 #[test]
+fn the_defaults_in_the_help_are_those_that_a_run_stores() {
+    let sandbox = Sandbox::with(&["a.png"]);
+    let stored = |command: &str, model: &str| -> [String; 3] {
+        let format = if command == "detect" { "--format yolo" } else { "" };
+        sandbox
+            .run(&format!("{command} a.png --model {model} -o {command}-{model} {format}"))
+            .exits(0, "");
+        let ledger = sandbox.text(&format!("{command}-{model}/.mtcnn-ledger.jsonl"));
+        let settings = &super::sandbox::records(ledger.trim())[0]["settings"];
+        let text = |key: &str| settings[key].as_str().unwrap().to_owned();
+        let threshold: f64 = text("thresholds").rsplit(',').next().unwrap().parse().unwrap();
+        [((threshold * 1e3).round() / 1e3).to_string(), text("min-face"), text("scale-factor")]
+    };
+    let [detect, anonymize] = ["detect", "anonymize"].map(|command| stored(command, "v1"));
+    let [detect_v2, anonymize_v2] = ["detect", "anonymize"].map(|command| stored(command, "v2"));
+    let help = sandbox.run("detect --help").out;
+    for index in [0, 1] {
+        let defaults = format!(
+            "[default: {}, for anonymize {}; with v2 {} and {}]",
+            detect[index], anonymize[index], detect_v2[index], anonymize_v2[index]
+        );
+        assert!(help.contains(&defaults), "{defaults}");
+    }
+    assert!(help.contains(&format!("[default: {}; with v2 {}]", detect[2], detect_v2[2])));
+}
+
+#[test]
 fn timings_are_measured_only_when_asked_for() {
     Sandbox::with(&["a.png"]).run("detect a.png --timings").exits(0, "candidates");
     let shown = |timed: bool| {

@@ -57,3 +57,8 @@ fn assert_golden_on_each_kernel(model: &str) {
 fn v1_gives_the_records_of_the_first_release() {
     assert_golden_on_each_kernel("v1");
 }
+
+#[test]
+fn v2_gives_the_same_records_on_each_kernel() {
+    assert_golden_on_each_kernel("v2");
+}
