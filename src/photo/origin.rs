@@ -23,6 +23,7 @@ pub(crate) enum Quality {
     /// Stored in a format that need not compress, and compressed.
     Compressed,
     /// With loss, by some other codec than JPEG.
+    #[allow(dead_code, reason = "only optional formats have it")]
     Lossy,
     Jpeg(Box<JpegQuality>),
 }
