@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native
 from ._images import Image, Pixels, Unencoded, batch_of, find_faces, load
-from ._options import Options, Weights, native_detector
+from ._options import Options, Weights, as_text, native_detector
 
 KEYPOINTS = tuple(_native.KEYPOINTS)
 
@@ -122,18 +122,19 @@ class MTCNN:
         image: Unencoded,
         faces: Sequence[Mapping[str, Any]] | None = None,
         *,
-        size: int | tuple[int, int] = 160,
-        margin: float | str = 0,
-        align: Literal["none", "eyes", "arcface"] = "none",
+        size: int | tuple[int, int] | None = None,
+        margin: float | str | None = None,
+        align: Literal["none", "eyes", "arcface"] | None = None,
         stretch: bool = False,
         bgr: bool = False,
         **options: Any,
     ) -> list[Pixels]:
-        """Each face, cut out as `mtcnn crop` does. `size` is a side, or (width, height).
-        `faces` are dictionaries like `detect_faces`'s; without them, faces are detected."""
+        """Each face, cut out as `mtcnn crop` does and with its defaults. `size` is a side, or
+        (width, height). `faces` are dictionaries like `detect_faces`'s; without them, faces are
+        detected."""
         pixels, marks = _pixels_and_marks(self._detector(options), image, faces, bgr)
-        sides = size if isinstance(size, Sequence) else (size, size)
-        crops = _native.crop(pixels, marks, sides, str(margin), align, stretch)
+        sides = size if size is None or isinstance(size, Sequence) else (size, size)
+        crops = _native.crop(pixels, marks, sides, as_text(margin), align, stretch)
         return [_shaped_like(image, crop) for crop in crops]
 
     def anonymize(
@@ -141,9 +142,9 @@ class MTCNN:
         image: Unencoded,
         faces: Sequence[Mapping[str, Any]] | None = None,
         *,
-        method: Literal["blur", "pixelate", "solid"] = "blur",
-        shape: Literal["ellipse", "box"] = "ellipse",
-        grow: float = 0.1,
+        method: Literal["blur", "pixelate", "solid"] | None = None,
+        shape: Literal["ellipse", "box"] | None = None,
+        grow: float | None = None,
         bgr: bool = False,
         **options: Any,
     ) -> Pixels:

@@ -28,13 +28,17 @@ class Detector:
 def crop(
     image: _Pixels,
     faces: Sequence[_Mark],
-    size: Sequence[int],
-    margin: str,
-    align: str,
+    size: Sequence[int] | None,
+    margin: str | None,
+    align: str | None,
     stretch: bool,
 ) -> list[_Pixels]: ...
 def anonymize(
-    image: _Pixels, faces: Sequence[_Mark], method: str, shape: str, grow: float
+    image: _Pixels,
+    faces: Sequence[_Mark],
+    method: str | None,
+    shape: str | None,
+    grow: float | None,
 ) -> _Pixels: ...
 def run_command(arguments: Sequence[str]) -> int: ...
 def find_photos(path: str) -> list[str]: ...

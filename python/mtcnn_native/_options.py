@@ -46,11 +46,11 @@ def native_detector(weights: Weights, options: Options, for_anonymizing: bool) -
         raise ValueError(f"threads must be from 1 to {_MOST_THREADS}, not {options.threads}")
     sized = replace(
         options,
-        min_face_size=_as_text(options.min_face_size),
-        max_face_size=_as_text(options.max_face_size),
+        min_face_size=as_text(options.min_face_size),
+        max_face_size=as_text(options.max_face_size),
     )
     return _native.Detector(_native.Model(weights), sized, for_anonymizing)
 
 
-def _as_text(size: float | str | None) -> str | None:
+def as_text(size: float | str | None) -> str | None:
     return None if size is None else str(size)

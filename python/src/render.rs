@@ -1,4 +1,5 @@
-//! Cropping and anonymizing. Neither cares about the order of the colours.
+//! Cropping and anonymizing. Neither cares about the order of the colours. An option that is
+//! `None` is left at the library's default.
 
 use mtcnn::render::{self, AnonymizeOptions, CropOptions, Mark};
 use mtcnn::{BoundingBox, Photo, Point};
@@ -20,18 +21,22 @@ fn mark(&([x, y, width, height], points): &FaceRow) -> Mark {
 pub fn crop<'py>(
     image: PyReadonlyArray3<'py, u8>,
     faces: Vec<FaceRow>,
-    size: [u32; 2],
-    margin: &str,
-    align: &str,
+    size: Option<[u32; 2]>,
+    margin: Option<&str>,
+    align: Option<&str>,
     stretch: bool,
 ) -> PyResult<Vec<Bound<'py, PyArray3<u8>>>> {
     let py = image.py();
     let view = image.as_array();
     let mut options = CropOptions::default();
-    options.size = size;
-    options.margin = margin.parse().map_err(raised)?;
+    options.size = size.unwrap_or(options.size);
+    if let Some(margin) = margin {
+        options.margin = margin.parse().map_err(raised)?;
+    }
     options.stretch = stretch;
-    options.align = chosen("align", align)?;
+    if let Some(name) = align {
+        options.align = chosen("align", name)?;
+    }
     let crops = py.detach(|| {
         let photo = Photo::from_array(view, pixel_order(view.dim().2, false))?;
         faces
@@ -46,16 +51,20 @@ pub fn crop<'py>(
 pub fn anonymize<'py>(
     image: PyReadonlyArray3<'py, u8>,
     faces: Vec<FaceRow>,
-    method: &str,
-    shape: &str,
-    grow: f32,
+    method: Option<&str>,
+    shape: Option<&str>,
+    grow: Option<f32>,
 ) -> PyResult<Bound<'py, PyArray3<u8>>> {
     let py = image.py();
     let view = image.as_array();
     let mut options = AnonymizeOptions::default();
-    options.method = chosen("method", method)?;
-    options.mask = chosen("shape", shape)?;
-    options.grow = grow;
+    if let Some(name) = method {
+        options.method = chosen("method", name)?;
+    }
+    if let Some(name) = shape {
+        options.mask = chosen("shape", name)?;
+    }
+    options.grow = grow.unwrap_or(options.grow);
     let hidden = py.detach(|| {
         let mut photo = Photo::from_array(view, pixel_order(view.dim().2, false))?;
         render::anonymize(&mut photo, faces.iter().map(mark), &options).map(|()| photo)

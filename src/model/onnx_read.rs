@@ -126,7 +126,7 @@ impl Rearranged {
         for (place, axis) in axes.into_iter().enumerate() {
             inverse[axis] = place as isize;
         }
-        Ok(stored.view().permute(&inverse)?.to_owned())
+        Ok(stored.view().permute(&inverse)?.to_owned().reshape(&[outputs, inputs])?)
     }
 }
 
