@@ -2,6 +2,7 @@
 
 mod detection;
 mod formats;
+mod golden;
 mod jobs;
 mod layout;
 mod models;
@@ -13,12 +14,11 @@ mod command {
     mod batches;
     mod detect;
     mod frames;
-    mod golden;
     mod image_commands;
     mod reference_data;
     mod resuming;
     mod safety;
-    mod sandbox;
+    pub mod sandbox;
 }
 
 use std::path::{Path, PathBuf};
