@@ -19,14 +19,14 @@ pub(crate) trait Networks: Send + Sync {
     /// The cells of a level whose logit is at least `floor`, in an order that never varies.
     fn scan(&self, image: &View, level: Level, floor: f32) -> Result<Vec<Hit>>;
 
-    /// For each rectangle, the network's verdict if its logit is over `floor`.
+    /// The rectangles whose logit is over `floor`, in their order.
     fn inspect(
         &self,
         stage: Stage,
         image: &View,
         crops: &[Rect],
         floor: f32,
-    ) -> Result<Vec<Option<Verdict>>>;
+    ) -> Result<Vec<Passed>>;
 }
 
 /// P's input at one scale: a region of the image, resampled to a size.
@@ -56,6 +56,14 @@ impl Level {
 pub(crate) struct Hit {
     pub column: usize,
     pub row: usize,
+    pub verdict: Verdict,
+}
+
+/// A rectangle that may hold a face.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Passed {
+    /// Its place among those that were inspected.
+    pub crop: usize,
     pub verdict: Verdict,
 }
 

@@ -7,7 +7,7 @@ use tract_onnx::prelude::{
     Framework, InferenceModelExt, IntoRunnable, Tensor, TractError, TypedRunnableModel, tvec,
 };
 
-use super::{Hit, Level, Networks, Verdict};
+use super::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
 use crate::model::Stage;
@@ -101,7 +101,7 @@ impl Networks for Tract {
         image: &View,
         crops: &[Rect],
         floor: f32,
-    ) -> Result<Vec<Option<Verdict>>> {
+    ) -> Result<Vec<Passed>> {
         let size = Size::square(self.model.network(stage).input_side);
         let groups = crops.par_chunks(CROPS_AT_ONCE).map(|crops| {
             image.cancel.check()?;
@@ -110,6 +110,7 @@ impl Networks for Tract {
             self.run(stage, &inputs, size)
         });
         let verdicts = groups.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        Ok(verdicts.map(|verdict| (verdict.logit > floor).then_some(verdict)).collect())
+        let all = verdicts.enumerate().map(|(crop, verdict)| Passed { crop, verdict });
+        Ok(all.filter(|each| each.verdict.logit > floor).collect())
     }
 }

@@ -4,7 +4,7 @@
 use super::candidate::{Corners, Found, points_in, survivors};
 use super::pyramid::scaled;
 use super::{FaceSizes, Floors, Overlap, Pyramid, Stages, at_every_scale};
-use crate::backend::{Hit, Level, Networks, Verdict};
+use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::Rect;
 use crate::imaging::View;
 use crate::model::{Centred, Framing, Stage};
@@ -118,10 +118,8 @@ impl CentredStages<'_> {
         // The floor is for the score, so the network's own logit rules nothing out.
         let verdicts = self.networks.inspect(stage, self.image, &crops, f32::MIN)?;
         let mut passed = Vec::new();
-        for ((before, crop), verdict) in candidates.iter().zip(crops).zip(verdicts) {
-            if let Some(verdict) = verdict {
-                passed.push(Candidate::seen_in(crop, stage, &verdict, before.logits));
-            }
+        for Passed { crop, verdict } in verdicts {
+            passed.push(Candidate::seen_in(crops[crop], stage, &verdict, candidates[crop].logits));
         }
         passed.retain(|candidate| candidate.is_sound() && self.score(stage, candidate) > floor);
         Ok(passed)

@@ -70,10 +70,10 @@ impl ClassicStages<'_> {
             bottom: f64::from(square.y2),
         };
         let crops: Vec<Rect> = squares.iter().map(crop).collect();
-        let verdicts = self.networks.inspect(stage, self.image, &crops, floor)?;
-        let judged = squares.iter().zip(verdicts);
-        Ok(judged
-            .filter_map(|(&square, verdict)| Some(Judged { square, verdict: verdict? }))
+        let passed = self.networks.inspect(stage, self.image, &crops, floor)?;
+        Ok(passed
+            .iter()
+            .map(|each| Judged { square: squares[each.crop], verdict: each.verdict })
             .collect())
     }
 }

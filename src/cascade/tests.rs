@@ -1,7 +1,7 @@
 //! The cascade's own rules, driven by networks that see faces where they are told to.
 
 use super::*;
-use crate::backend::{Hit, Verdict};
+use crate::backend::{Hit, Passed, Verdict};
 use crate::geometry::{Rect, Turn};
 use crate::imaging::{Halvings, Scaling};
 use crate::model::{Centred, Framing, Scoring, Sweep};
@@ -76,15 +76,10 @@ impl Networks for FakeNetworks {
         Ok(hits)
     }
 
-    fn inspect(
-        &self,
-        stage: Stage,
-        _: &View,
-        crops: &[Rect],
-        floor: f32,
-    ) -> Result<Vec<Option<Verdict>>> {
+    fn inspect(&self, stage: Stage, _: &View, crops: &[Rect], floor: f32) -> Result<Vec<Passed>> {
         let verdicts = crops.iter().map(|&crop| self.verdict(stage, crop, 0.35..0.8));
-        Ok(verdicts.map(|verdict| (verdict.logit > floor).then_some(verdict)).collect())
+        let all = verdicts.enumerate().map(|(crop, verdict)| Passed { crop, verdict });
+        Ok(all.filter(|each| each.verdict.logit > floor).collect())
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use workspace::Workspace;
 
 use self::sampler::{SamplerScratch, Samples};
 use self::tiling::{Tile, Tiling};
-use super::{Hit, Level, Networks, Verdict};
+use super::{Hit, Level, Networks, Passed, Verdict};
 use crate::array::ArrayView;
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
@@ -104,7 +104,7 @@ impl Networks for Cpu {
         image: &View,
         crops: &[Rect],
         floor: f32,
-    ) -> Result<Vec<Option<Verdict>>> {
+    ) -> Result<Vec<Passed>> {
         let size = Size::square(self.model.network(stage).input_side);
         let mut order: Vec<usize> = (0..crops.len()).collect();
         order
@@ -113,17 +113,17 @@ impl Networks for Cpu {
             let rectangles: Vec<Rect> = group.iter().map(|&index| crops[index]).collect();
             self.evaluate(stage, image, &rectangles, size, floor, |outputs| {
                 let cell = outputs.as_slice().expect("tensors are contiguous");
-                let passed =
-                    |lane: usize| (cell[0].0[lane] > floor).then(|| verdict_in(cell, lane));
-                (0..group.len()).map(passed).collect()
+                // Most are turned down, and a large crowd has hundreds of thousands.
+                let passed = group.iter().enumerate().filter(|&(lane, _)| cell[0].0[lane] > floor);
+                passed
+                    .map(|(lane, &crop)| Passed { crop, verdict: verdict_in(cell, lane) })
+                    .collect()
             })
         });
-        let groups: Vec<Vec<Option<Verdict>>> = groups.collect::<Result<_>>()?;
-        let mut verdicts = vec![None; crops.len()];
-        for (index, verdict) in order.into_iter().zip(groups.into_iter().flatten()) {
-            verdicts[index] = verdict;
-        }
-        Ok(verdicts)
+        let groups: Vec<Vec<Passed>> = groups.collect::<Result<_>>()?;
+        let mut passed: Vec<Passed> = groups.into_iter().flatten().collect();
+        passed.sort_unstable_by_key(|each| each.crop);
+        Ok(passed)
     }
 }
 
