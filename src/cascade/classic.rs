@@ -3,7 +3,7 @@
 use super::candidate::{Corners, Found, points_in, survivors};
 use super::pyramid::scaled;
 use super::{Floors, Overlap, Pyramid, Stages, at_every_scale};
-use crate::backend::{Hit, Level, Networks, Verdict};
+use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::Rect;
 use crate::imaging::View;
 use crate::model::Stage;
@@ -19,11 +19,12 @@ pub(super) struct ClassicStages<'a> {
     pub floors: Floors,
 }
 
-/// A square that a network passed, with what the network said of it.
+/// A square that a network passed. It is small, as a large crowd has hundreds of thousands.
 #[derive(Clone, Copy)]
 struct Judged {
     square: Corners,
-    verdict: Verdict,
+    logit: f32,
+    place: [f32; 4],
 }
 
 impl Stages for ClassicStages<'_> {
@@ -45,13 +46,21 @@ impl Stages for ClassicStages<'_> {
 
     fn refine(&self, proposals: &[Corners]) -> Result<Vec<Corners>> {
         let passed = self.inspect(Stage::Refine, proposals, self.floors.refine)?;
-        let kept = best_of(&passed, OVERLAP)?;
+        let judged: Vec<Judged> = passed
+            .into_iter()
+            .map(|each| Judged::new(proposals[each.crop], &each.verdict))
+            .collect();
+        let kept = best_of(&judged, OVERLAP)?;
         Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
     }
 
     fn output(&self, refined: &[Corners]) -> Result<Vec<Found>> {
         let passed = self.inspect(Stage::Output, refined, self.floors.output)?;
-        let faces: Vec<Found> = passed.iter().map(Judged::face).filter(Found::is_sound).collect();
+        let faces: Vec<Found> = passed
+            .iter()
+            .map(|each| face_in(refined[each.crop], &each.verdict))
+            .filter(Found::is_sound)
+            .collect();
         survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, OVERLAP)
     }
 
@@ -62,7 +71,7 @@ impl Stages for ClassicStages<'_> {
 
 impl ClassicStages<'_> {
     /// The squares that pass, in their order.
-    fn inspect(&self, stage: Stage, squares: &[Corners], floor: f32) -> Result<Vec<Judged>> {
+    fn inspect(&self, stage: Stage, squares: &[Corners], floor: f32) -> Result<Vec<Passed>> {
         let crop = |square: &Corners| Rect {
             left: f64::from(square.x1 - 1.0),
             top: f64::from(square.y1 - 1.0),
@@ -70,19 +79,19 @@ impl ClassicStages<'_> {
             bottom: f64::from(square.y2),
         };
         let crops: Vec<Rect> = squares.iter().map(crop).collect();
-        let passed = self.networks.inspect(stage, self.image, &crops, floor)?;
-        Ok(passed
-            .iter()
-            .map(|each| Judged { square: squares[each.crop], verdict: each.verdict })
-            .collect())
+        self.networks.inspect(stage, self.image, &crops, floor)
     }
 }
 
 impl Judged {
+    fn new(square: Corners, verdict: &Verdict) -> Self {
+        Self { square, logit: verdict.logit, place: verdict.place }
+    }
+
     /// The square plus its offsets times its size. `extra` is 1 for the inclusive size.
     fn moved(&self, extra: f32) -> Corners {
         let Corners { x1, y1, x2, y2 } = self.square;
-        let [left, top, right, bottom] = self.verdict.place;
+        let [left, top, right, bottom] = self.place;
         let width = x2 - x1 + extra;
         let height = y2 - y1 + extra;
         Corners {
@@ -92,14 +101,14 @@ impl Judged {
             y2: y2 + bottom * height,
         }
     }
+}
 
-    fn face(&self) -> Found {
-        let Corners { x1, y1, x2, y2 } = self.square;
-        let crop =
-            BoundingBox { x: x1 - 1.0, y: y1 - 1.0, width: x2 - x1 + 1.0, height: y2 - y1 + 1.0 };
-        let points = points_in(crop, &self.verdict.landmarks);
-        Found { corners: self.moved(1.0), logit: self.verdict.logit, points }
-    }
+fn face_in(square: Corners, verdict: &Verdict) -> Found {
+    let Corners { x1, y1, x2, y2 } = square;
+    let crop =
+        BoundingBox { x: x1 - 1.0, y: y1 - 1.0, width: x2 - x1 + 1.0, height: y2 - y1 + 1.0 };
+    let corners = Judged::new(square, verdict).moved(1.0);
+    Found { corners, logit: verdict.logit, points: points_in(crop, &verdict.landmarks) }
 }
 
 fn window_of(hit: &Hit, scale: f64) -> Judged {
@@ -108,11 +117,11 @@ fn window_of(hit: &Hit, scale: f64) -> Judged {
     let top = STRIDE * hit.row;
     let in_image = |edge: usize| (edge as f64 / scale) as i64 as f32;
     let square = [left + 1, top + 1, left + side, top + side].map(in_image).into();
-    Judged { square, verdict: hit.verdict }
+    Judged::new(square, &hit.verdict)
 }
 
 fn best_of(judged: &[Judged], overlap: f32) -> Result<Vec<Judged>> {
-    survivors(judged, |each| (each.square, each.verdict.logit), Overlap::Union, overlap)
+    survivors(judged, |each| (each.square, each.logit), Overlap::Union, overlap)
 }
 
 /// Grown to a square about its centre, and truncated.
