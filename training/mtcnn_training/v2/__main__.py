@@ -11,6 +11,7 @@ from ..work_folder import claim
 from . import sources, store, teaching
 from .export import export
 from .fit import Round, fit, load_networks
+from .screening import screen
 from .search import Search
 from .sources import Source
 from .tuning import Budget, tune
@@ -19,7 +20,7 @@ from .tuning import Budget, tune
 def _arguments() -> argparse.Namespace:
     parser = command.parser("python -m mtcnn_training.v2", __doc__)
     add = parser.add_argument
-    add("--teacher", type=Path, help="SCRFD's ONNX file, which labels the next four kinds")
+    add("--teacher", type=Path, help="SCRFD's ONNX file, to screen labels and label the rest")
     add("--portraits", type=Path, help="Sun, Wang and Tang's trainImageList.txt, for keypoints")
     add("--people", type=Path, nargs="+", default=[], help="folders of photos of people")
     add("--things", type=Path, nargs="+", default=[], help="folders with hardly any faces")
@@ -58,7 +59,8 @@ def _unlabelled_sources(args: argparse.Namespace) -> list[Source]:
 def _train(args: argparse.Namespace) -> None:
     labelled = _labelled_photos(args)
     taught = sources.label_all(_unlabelled_sources(args), args.teacher, args.work, args.threads)
-    collections = sources.collections(labelled, taught)
+    screened = screen(labelled, args.teacher, args.work, args.threads) if args.teacher else labelled
+    collections = sources.collections(screened, taught)
     plan = Round(args.steps, args.batch, args.rate, args.seed, args.start_from)
     every_photo = (photo for collection in collections for photo in collection.photos)
     claim(args.work, every_photo, plan.settings())

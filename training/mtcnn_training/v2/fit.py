@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .aims import Aims
 from .networks import DESIGNS, Network
 from .optimizer import Optimizer
 from .step import Step
@@ -60,13 +61,15 @@ def fit(plan: Round, store: Store, result: Path) -> None:
         networks = [Network(design).to(device) for design in DESIGNS]
     together = nn.ModuleList(networks).train()
     optimizer = Optimizer(together)
+    aims = Aims(store)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
         optimizer.restore(saved["optimizer"])
+        aims.load_state_dict(saved["aims"])
         done = saved["step"]
 
-    cascade = Step(store, networks, plan.batch)
+    cascade = Step(store, aims, networks, plan.batch)
     weights = torch.tensor(LOSS_WEIGHTS, device=device) * LOSS_SCALE
 
     def learn() -> Tensor:
@@ -87,7 +90,7 @@ def fit(plan: Round, store: Store, result: Path) -> None:
             total += advance()
         done = steps.stop
         state = {"networks": together.state_dict(), "optimizer": optimizer.state(), "step": done}
-        torch.save(state, checkpoint.with_suffix(".partial"))
+        torch.save(state | {"aims": aims.state_dict()}, checkpoint.with_suffix(".partial"))
         checkpoint.with_suffix(".partial").replace(checkpoint)
         means = (total / len(steps)).double().round(decimals=4).tolist()
         log.info("%d/%d: score, box, points of P, R, O %s", done, plan.steps, means)

@@ -35,6 +35,13 @@ class Losses(NamedTuple):
     points: Tensor
 
 
+class Marks(NamedTuple):
+    """How each crop's box compares with the labels."""
+
+    target: Tensor  # the score that it deserves
+    is_counted: Tensor  # false beside a face that is ignored
+
+
 def pick(values: Tensor, face: Tensor) -> Tensor:
     """From `[n, faces, ...]`, what `face`, of `[n]` or `[n, cells]`, chooses."""
     rows = torch.arange(len(face), device=face.device)
@@ -62,19 +69,24 @@ def proposal_losses(logits: Tensor, found: Tensor, cells: Tensor, faces: Faces) 
     return Losses(score, _box_loss(found, wanted, (nearness < 1.3).float()), score * 0)
 
 
-def crop_losses(
-    outputs: Tensor, proposed: Tensor, sides: Tensor, pixels: Tensor, faces: Faces, ramp: Ramp
-) -> Losses:
-    """For crops of these sides around the `proposed` boxes, each with its own view's faces."""
-    found = boxes.placed(outputs, boxes.centre(proposed), sides)
+def mark(proposed: Tensor, found: Tensor, faces: Faces, ramp: Ramp) -> Marks:
     before = boxes.overlap(proposed[:, None], faces.boxes)
-    after = boxes.overlap(found.detach()[:, None], faces.boxes)
+    after = boxes.overlap(found[:, None], faces.boxes)
     target = ramp.of((after * ~faces.ignored).amax(1))
     near_ignored = (torch.maximum(before, after) * faces.ignored).amax(1) > 0.25
-    counted = (~near_ignored | (target > 0.5)).float()
-    entropy = functional.binary_cross_entropy_with_logits(outputs[:, 0], target, reduction="none")
-    score = _weighted_mean(entropy, counted)
+    return Marks(target, ~near_ignored | (target > 0.5))
 
+
+def crop_losses(
+    outputs: Tensor, proposed: Tensor, sides: Tensor, pixels: Tensor, faces: Faces, marks: Marks
+) -> Losses:
+    """For crops of these sides around the `proposed` boxes, each with its own view's faces."""
+    logits = outputs[:, 0]
+    entropy = functional.binary_cross_entropy_with_logits(logits, marks.target, reduction="none")
+    score = _weighted_mean(entropy, marks.is_counted.float())
+
+    found = boxes.placed(outputs, boxes.centre(proposed), sides)
+    before = boxes.overlap(proposed[:, None], faces.boxes)
     nearness, face = (before * ~faces.ignored).max(1)
     wanted = pick(faces.boxes, face)
     box = _box_loss(found, wanted, Ramp(0.2, 0.35).of(nearness))

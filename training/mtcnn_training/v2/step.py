@@ -9,23 +9,27 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import boxes, losses
+from .aims import Aim, Aims
 from .chance import Dice, draw_by_weight
 from .looks import Looks, draw_looks
-from .losses import Losses
+from .losses import Losses, Marks
 from .networks import DESIGNS, PNET, PNET_STRIDE, Network
 from .render import render
 from .store import Store
-from .views import Faces, Views, draw_views, faces_in
+from .views import Faces, Views, draw_views, faces_in, in_stored_photo
 
 CELLS_ACROSS = 16
 VIEW_SIZE = PNET.size + PNET_STRIDE * (CELLS_ACROSS - 1)
 # For each view in a batch.
 REFINED = 5
-OUTPUT_FACES = 1.25
-OUTPUT_BACKGROUND = 0.75
+OUTPUT_FACES = 1.15
+OUTPUT_BACKGROUND = 0.85
+# Added to the logarithm of a candidate's chance, to put it before all others.
+FIRST = 20
 
 
 class Scene(NamedTuple):
+    aim: Aim
     views: Views
     looks: Looks
     faces: Faces
@@ -35,14 +39,16 @@ class Candidates(NamedTuple):
     view: Tensor
     boxes: Tensor
     logits: Tensor
+    is_subject: Tensor  # the one that stands for what its view was aimed at
 
     def take(self, index: Tensor) -> "Candidates":
-        return Candidates(self.view[index], self.boxes[index], self.logits[index])
+        return Candidates(*(values[index] for values in self))
 
 
 @dataclass
 class Step:
     store: Store
+    aims: Aims
     networks: list[Network]
     batch: int
 
@@ -57,11 +63,14 @@ class Step:
 
     def run(self) -> Tensor:
         """`[stage, 3]`: score, box and keypoints."""
-        views = draw_views(self.store, self.batch, reach=0.42 * CELLS_ACROSS * PNET_STRIDE)
-        scene = Scene(views, draw_looks(views), faces_in(self.store, views))
+        aim = self.aims.draw(self.batch)
+        views = draw_views(self.store, aim, reach=0.42 * CELLS_ACROSS * PNET_STRIDE)
+        scene = Scene(aim, views, draw_looks(views), faces_in(self.store, views))
         first, proposals = self._propose(scene)
-        second, refined = self._inspect(1, scene, proposals, losses.ROUGH)
-        third, _ = self._inspect(2, scene, self._for_output(scene, refined), losses.FINAL)
+        second, refined, _ = self._inspect(1, scene, proposals, losses.ROUGH)
+        chosen = self._for_output(scene, refined)
+        third, judged, marks = self._inspect(2, scene, chosen, losses.FINAL)
+        self._take_note(scene, judged, marks)
         return torch.stack([torch.stack(stage) for stage in (first, second, third)])
 
     def _propose(self, scene: Scene) -> tuple[Losses, Candidates]:
@@ -77,14 +86,16 @@ class Step:
         # Peaks stand in for suppression. Lesser cells get through too, as they do in the engine.
         is_peak = logits == functional.max_pool2d(logits, 3, 1, 1)
         priority = 2 * logits.clamp(max=-0.5) + 4 * is_peak
-        chosen = draw_by_weight(priority.flatten(), REFINED * self.batch)
+        is_subject = _subject_cells(scene, found.detach(), logits.flatten(1)).flatten()
+        chosen = draw_by_weight(priority.flatten() + FIRST * is_subject, REFINED * self.batch)
         view_of_cell = view[:, None].expand(-1, len(self.cells)).flatten()
-        every_cell = Candidates(view_of_cell, found.detach().flatten(0, 1), logits.flatten())
+        cell_boxes = found.detach().flatten(0, 1)
+        every_cell = Candidates(view_of_cell, cell_boxes, logits.flatten(), is_subject)
         return stage_losses, every_cell.take(chosen)
 
     def _inspect(
         self, stage: int, scene: Scene, candidates: Candidates, ramp: losses.Ramp
-    ) -> tuple[Losses, Candidates]:
+    ) -> tuple[Losses, Candidates, Marks]:
         design = DESIGNS[stage]
         view = candidates.view
         proposed = _jittered(candidates.boxes)
@@ -94,9 +105,10 @@ class Step:
         images = self._images(scene, view, centres, sides, design.size)
         outputs = self.forwards[stage](images)[:, 0, 0]
         faces = Faces(*(values[view] for values in scene.faces))
-        stage_losses = losses.crop_losses(outputs, proposed, sides, pixels, faces, ramp)
         found = boxes.placed(outputs.detach(), centres, sides)
-        return stage_losses, Candidates(view, found, outputs.detach()[:, 0])
+        marks = losses.mark(proposed, found, faces, ramp)
+        stage_losses = losses.crop_losses(outputs, proposed, sides, pixels, faces, marks)
+        return stage_losses, candidates._replace(boxes=found, logits=outputs.detach()[:, 0]), marks
 
     def _for_output(self, scene: Scene, refined: Candidates) -> Candidates:
         """Faces, the larger and harder the likelier, and the background that R likes best."""
@@ -110,16 +122,41 @@ class Step:
         size_merit = 0.6 * size.clamp(10, 100).log()
         face_merit = size_merit + (1 + point_weight).log() / 2 - 0.25 * refined.logits.clamp(-1, 5)
         background_merit = 1.5 * refined.logits.clamp(max=0) + size_merit
+        face_merit += FIRST * (refined.is_subject & is_face)
+        background_merit += FIRST * (refined.is_subject & is_background)
         faces = draw_by_weight(face_merit + 50 * is_face, round(OUTPUT_FACES * self.batch))
         background = draw_by_weight(
             background_merit + 50 * is_background, round(OUTPUT_BACKGROUND * self.batch)
         )
         return refined.take(torch.cat([faces, background]))
 
+    def _take_note(self, scene: Scene, judged: Candidates, marks: Marks) -> None:
+        """Tells the aims what the cascade still gets wrong."""
+        aim = Aim(*(values[judged.view] for values in scene.aim))
+        views = Views(*(values[judged.view] for values in scene.views))
+        chances = judged.logits.sigmoid()
+        missed = 1 - chances * marks.target
+        mistaken = chances * (1 - marks.target) * marks.is_counted
+        errors = torch.where(aim.is_face, missed, mistaken)
+        self.aims.grade(aim.row, errors, judged.is_subject & ~views.overturned)
+
+        overlaps = boxes.overlap(judged.boxes[:, None], scene.faces.boxes[judged.view])
+        is_new = (overlaps.amax(1) < 0.25) & ~judged.is_subject & ~views.overturned
+        self.aims.remember(views.photo, in_stored_photo(views, judged.boxes), mistaken * is_new)
+
     def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
         return self.render(
             self.store.pictures, scene.views, scene.looks, view, centres, sides, size
         )
+
+
+def _subject_cells(scene: Scene, found: Tensor, logits: Tensor) -> Tensor:
+    """`[view, cell]`: in each aimed view, P's best cell on the subject, however weak."""
+    subject = boxes.intersection(scene.views.subject, scene.views.frame)
+    fit = boxes.overlap(found, subject[:, None]).clamp(max=0.45)
+    best = (logits + 2 * FIRST * fit).argmax(1, keepdim=True)
+    cells = torch.arange(logits.shape[1], device=logits.device)
+    return (cells == best) & scene.aim.is_aimed()[:, None]
 
 
 def _fused(function: Callable[..., Any]) -> Callable[..., Any]:

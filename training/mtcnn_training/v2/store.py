@@ -17,6 +17,8 @@ HALVINGS = 9
 HELD_ASIDE_ONE_IN = 12
 # A smaller face is learnt where it happens to be in view, but no view is aimed at it.
 SMALLEST_SUBJECT = 9
+# Up to this size, a larger face is aimed at more often. Small ones abound, and matter less.
+FULL_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,14 @@ class Pictures(NamedTuple):
 class Store(NamedTuple):
     pictures: Pictures
     chances: Tensor  # [photo], cumulative
-    first_face: Tensor  # [photo]. A photo's subjects come before its other faces.
+    first_face: Tensor  # [photo]
     face_counts: Tensor
-    subject_counts: Tensor
     most_faces: int
     boxes: Tensor  # [face, 4]: centre x, centre y, width, height
     points: Tensor  # [face, 5, 2]
     point_weights: Tensor  # [face], zero where there are none
     ignored: Tensor
+    face_chances: Tensor  # [face], of being aimed at
 
 
 def read_halvings(path: Path) -> list[np.ndarray]:
@@ -116,13 +118,13 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
         point_weights += [collection.point_weight] * sum(len(photo.boxes) for photo in members)
 
     counts = np.array([len(photo.boxes) for photo in photos])
-    subjects = np.concatenate([_subjects(photo) for photo in photos])
-    order = np.lexsort((~subjects, np.repeat(np.arange(len(photos)), counts)))
-    boxes = np.concatenate([photo.boxes for photo in photos])[order]
-    points = np.concatenate([photo.points for photo in photos])[order]
-    ignored = np.concatenate([photo.ignored for photo in photos])[order]
+    boxes = np.concatenate([photo.boxes for photo in photos])
+    points = np.concatenate([photo.points for photo in photos])
+    ignored = np.concatenate([photo.ignored for photo in photos])
     has_points = np.isfinite(points).all((1, 2))
-    cumulative = np.concatenate(chances).cumsum()
+    photo_chances = np.concatenate(chances)
+    cumulative = photo_chances.cumsum()
+    face_shares = np.concatenate([_face_shares(photo) for photo in photos])
 
     def tensor(values: np.ndarray) -> Tensor:
         is_real = values.dtype.kind == "f"
@@ -133,14 +135,20 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
         chances=tensor(cumulative / cumulative[-1]),
         first_face=tensor(counts.cumsum() - counts),
         face_counts=tensor(counts),
-        subject_counts=tensor(np.array([_subjects(photo).sum() for photo in photos])),
         most_faces=int(counts.max()),
         boxes=tensor(np.hstack([boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:].clip(min=1)])),
         points=tensor(np.nan_to_num(points)),
         point_weights=tensor(has_points * np.array(point_weights, float)),
         ignored=tensor(ignored),
+        face_chances=tensor(face_shares * np.repeat(photo_chances, counts)),
     )
 
 
 def _subjects(photo: Photo) -> np.ndarray:
     return np.asarray(~photo.ignored & (photo.boxes[:, 2:].max(1) >= SMALLEST_SUBJECT))
+
+
+def _face_shares(photo: Photo) -> np.ndarray:
+    sizes = photo.boxes[:, 2:].max(1).clip(1, FULL_SIZE)
+    subjects = _subjects(photo)
+    return np.asarray(subjects * np.sqrt(sizes / FULL_SIZE) / max(subjects.sum(), 1))

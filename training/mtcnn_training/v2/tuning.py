@@ -25,6 +25,9 @@ REAL_OVERLAPS = (0.35, 0.4, 0.5)
 MOST_CELLS_PER_CROP = 8
 # The score decides which of a face's boxes survives, so it is fitted again on its own survivors.
 FINAL_CALIBRATIONS = 3
+# A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
+# its size. On the photos held aside that is best for the mean AP of large, middling and all faces.
+SIZE_PREFERENCE = 1.1
 # Keeps the fit finite on a few photos. On hundreds it changes nothing.
 PRIOR_STRENGTH = 1.0
 
@@ -84,7 +87,14 @@ def _calibrated(search: Search, candidates: list[Candidates], photos: list[Photo
     evidence = torch.cat([cascade.evidence(each) for each in kept])
     real = torch.cat([is_real(*pair) for pair in zip(kept, photos, strict=True)])
     scores = list(search.scores)
-    scores[stage] = _logistic_fit(evidence, real, Search().scores[stage])
+    weights = _logistic_fit(evidence, real, Search().scores[stage])
+    weights[-2] += SIZE_PREFERENCE
+    # Over all sizes together, it must be the chance again.
+    preferred = torch.stack([evidence.double() @ weights, evidence[:, -1].double()], 1)
+    slope, bias = _logistic_fit(preferred, real, (1, 0))
+    weights *= slope
+    weights[-1] += bias
+    scores[stage] = tuple(round(weight, 3) for weight in weights.tolist())
     thresholds = list(search.thresholds)
     thresholds[stage] = LOOSEST
     return replace(search, scores=tuple(scores), thresholds=tuple(thresholds))
@@ -110,7 +120,7 @@ def _threshold(scores: list[Tensor], per_photo: float) -> float:
     return min(float(math.ceil(exact * 10**digits) / 10**digits), 0.99)
 
 
-def _logistic_fit(evidence: Tensor, real: Tensor, guess: tuple[float, ...]) -> tuple[float, ...]:
+def _logistic_fit(evidence: Tensor, real: Tensor, guess: tuple[float, ...]) -> Tensor:
     """The weights under which a confidence is the chance of being real."""
     evidence = evidence.double()
     prior = torch.tensor(guess, dtype=torch.float64)
@@ -126,4 +136,4 @@ def _logistic_fit(evidence: Tensor, real: Tensor, guess: tuple[float, ...]) -> t
         return total
 
     optimizer.step(loss)  # type: ignore[no-untyped-call]
-    return tuple(round(weight, 3) for weight in weights.tolist())
+    return weights.detach()

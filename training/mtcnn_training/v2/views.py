@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from . import boxes
+from .aims import Aim
 from .chance import Dice
 from .store import Store
 
@@ -28,7 +29,7 @@ class Views(NamedTuple):
     step: Tensor  # stored pixels to one of the view's
     pixel: Tensor  # a pixel of the imagined photo, in the view's
     frame: Tensor  # [n, 4], the imagined photo's edges as a box
-    subject: Tensor  # [n, 4], the box of the face that it was aimed at, or of an imagined one
+    subject: Tensor  # [n, 4], the box that it was aimed at, or that of an imagined face
     overturned: Tensor  # so far from upright that its faces are background
 
 
@@ -41,14 +42,12 @@ class Faces(NamedTuple):
     ignored: Tensor
 
 
-def draw_views(store: Store, count: int, reach: float) -> Views:
+def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     """The subject's centre is within `reach` of the middle."""
-    dice = Dice(count, store.chances.device)
-    photo = torch.searchsorted(store.chances, dice.uniform(0, 1)).clamp(max=len(store.chances) - 1)
-    subjects = store.subject_counts[photo]
-    face = store.first_face[photo] + (dice.uniform(0, 1) * subjects).long()
-    box = store.boxes[face.clamp(max=len(store.boxes) - 1)]
-    aimed = (subjects > 0) & dice.chance(0.72)
+    dice = Dice(len(aim.photo), aim.photo.device)
+    photo = aim.photo
+    box = aim.box
+    aimed = aim.is_aimed()
 
     size = store.pictures.layout[photo, 0, 1:].float()
     wanted_size = dice.log_uniform(*SUBJECT_SIZES)
@@ -66,7 +65,9 @@ def draw_views(store: Store, count: int, reach: float) -> Views:
     overturned = dice.chance(0.025) & (subject_size / pixel >= 32)
     axes = _turns(dice, overturned) * step[:, None, None]
     place = dice.uniform(-reach, reach, 2)
-    subject = torch.cat([place, torch.stack([0.8 * subject_size, subject_size], 1)], 1)
+    imagined_extent = torch.stack([0.8 * subject_size, subject_size], 1)
+    extent = torch.where(aimed[:, None], boxes.extent(box) / step[:, None], imagined_extent)
+    subject = torch.cat([place, extent], 1)
     origin = target - (axes * place[:, None]).sum(2)
     frame = _frames(dice, subject, subject_size / pixel)
     return Views(photo, origin, axes, step, pixel, frame, subject, overturned)
@@ -97,6 +98,12 @@ def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor) -> Tensor:
     low = boxes.centre(subject) - reach[:, :2] * boxes.extent(subject) / 2
     high = boxes.centre(subject) + reach[:, 2:] * boxes.extent(subject) / 2
     return torch.cat([(low + high) / 2, high - low], 1)
+
+
+def in_stored_photo(views: Views, found: Tensor) -> Tensor:
+    """A box from each view."""
+    centres = views.origin + (views.axes * boxes.centre(found)[:, None]).sum(2)
+    return torch.cat([centres, boxes.extent(found) * views.step[:, None]], 1)
 
 
 def faces_in(store: Store, views: Views) -> Faces:
