@@ -5,7 +5,9 @@ python benches/accuracy.py [CHECK...]
 It measures the default model, or the one in MTCNN_MODEL.
 """
 
+import json
 import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,11 +17,12 @@ from statistics import mean
 import cv2
 import numpy as np
 from fairness import demographics
-from harness import Findings, Record, authors, data, parse, run, score, write
+from harness import SUBSETS, Findings, Record, authors, data, parse, run, score, write
+from measures import blur, head_sizes, roll, yaw
+from pans import pans
 from pictures import overlap, read, save_losslessly
 from portraits import alignment, looks, portraits
 
-SUBSETS = ("easy", "medium", "hard")
 # Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
 KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
     "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5,
@@ -108,8 +111,18 @@ def anonymized(work: Path) -> Findings:
     yield "anonymize's own detections", score(work / "hidden.jsonl"), True
 
 
+def scorer(work: Path) -> Findings:
+    ours = ap(WIDER, work)
+    script = [sys.executable, data("tools/score.py"), data("wider-dev/labels.jsonl")]
+    theirs = json.loads(subprocess.check_output([*script, work / "found.jsonl"]))
+    pairs = [(ours, theirs), (ours["at 0.35 false"], theirs["at 0.35 false"])]
+    gap = max(abs(a[subset] - b[subset]) for a, b in pairs for subset in SUBSETS)
+    yield "mtcnn eval beside score.py", {"gap": gap}, gap <= 0.001
+
+
 def main() -> int:
     checks = [wider, portraits, grey, dim, turned, alignment, anonymized, looks, demographics]
+    checks += [scorer, roll, yaw, blur, head_sizes, pans]
     by_name = {check.__name__: check for check in checks}
     missed = 0
     for name in sys.argv[1:] or by_name:

@@ -1,4 +1,4 @@
-"""What the measuring scripts share: the binary, the test data and its scorer."""
+"""What the measuring scripts share: the binary, the test data and scoring."""
 
 import json
 import os
@@ -15,6 +15,7 @@ Record = dict[str, Any]
 # What was measured, its figures, and whether they meet the target.
 Findings = Iterator[tuple[str, Record, bool]]
 
+SUBSETS = ("easy", "medium", "hard")
 BINARY = Path(os.environ.get("MTCNN_BINARY", Path(__file__).parents[1] / "target/release/mtcnn"))
 
 
@@ -83,5 +84,15 @@ def large_photos(folder: Path, megapixels: int, *arguments: str) -> list[Path]:
 def score(results: Path, labels: Path | None = None) -> Record:
     """Easy, medium and hard AP, false detections a photo, and AP at 0.35 of those."""
     labels = labels or data("wider-dev/labels.jsonl")
-    command: list[str | Path] = [sys.executable, data("tools/score.py"), labels, results]
-    return dict(json.loads(subprocess.check_output(command)))
+
+    def report(*options: str) -> Record:
+        command = ("eval", "--labels", labels, "--results", results, "--json", *options)
+        return dict(json.loads(run(*command).stdout))
+
+    def precisions(figures: Record) -> Record:
+        return {name: round(figures["subsets"][name]["ap"], 4) for name in SUBSETS}
+
+    whole = report()
+    false = round(whole["thresholds"][0]["false_per_photo"], 3)
+    limited = precisions(report("--false-per-photo", "0.35"))
+    return precisions(whole) | {"false": false, "at 0.35 false": limited}

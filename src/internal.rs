@@ -77,7 +77,7 @@ pub fn parse_as_text(bytes: &[u8]) -> [bool; 3] {
     use crate::report::{FacesFile, path_list};
     [
         path_list(bytes).is_ok(),
-        Finished::parse(bytes).is_ok(),
+        Finished::parse(bytes, false).is_ok(),
         FacesFile::parse("faces".as_ref(), bytes, "".as_ref()).is_ok(),
     ]
 }

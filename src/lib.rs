@@ -10,7 +10,8 @@
 //!
 //! [`Detector`] takes files, encoded bytes, images, arrays and raw pixels, and [`DetectorBuilder`]
 //! has its options. [`render`] crops, draws and anonymizes what it finds, [`report`] writes it as
-//! text, and a [`batch::Job`] does any of that to many photos.
+//! text, and a [`batch::Job`] does any of that to many photos and videos. [`video`] tracks faces
+//! through frames, [`measure`] gives pose and sharpness, and [`eval`] scores results against labels.
 
 // The command is written as any other user of this crate.
 #[cfg(feature = "embedded-cli")]
@@ -31,11 +32,13 @@ mod cascade;
 mod cli;
 mod decode;
 mod detector;
+pub mod eval;
 mod files;
 mod geometry;
 mod imaging;
 #[doc(hidden)]
 pub mod internal;
+pub mod measure;
 mod model;
 mod network;
 pub mod numeric;
@@ -44,7 +47,11 @@ mod photo;
 mod random;
 pub mod render;
 pub mod report;
+#[cfg(feature = "review")]
+pub mod review;
 mod simd;
+mod track;
+pub mod video;
 
 pub use batch::walk::{Listing, find_photos};
 pub use cancel::Cancel;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::BufRead;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -19,10 +20,17 @@ pub(super) enum Outcome {
 
 #[derive(Default)]
 pub(crate) struct Finished {
-    /// A path that was given twice has two outcomes.
-    outcomes: HashMap<PathBuf, Vec<Outcome>>,
+    /// A path that was given twice has two.
+    pub(super) entries: Vec<Entry>,
     /// The length of the part of the file that is sure to be complete.
     pub(super) whole_bytes: u64,
+}
+
+/// One input's record, or the records of its frames.
+pub(super) struct Entry {
+    pub name: PathBuf,
+    pub outcome: Outcome,
+    pub bytes: Range<u64>,
 }
 
 #[derive(Deserialize)]
@@ -36,11 +44,11 @@ struct Line {
 
 impl Finished {
     /// A last line without its newline is torn, and does not count. Nor do frames at the very
-    /// end, since more of them may have been on their way.
-    pub fn parse(mut input: impl BufRead) -> Result<Self> {
+    /// end, since more of them may have been on their way, unless the file `is_complete`.
+    pub fn parse(mut input: impl BufRead, is_complete: bool) -> Result<Self> {
         let mut finished = Self::default();
         let mut read = 0;
-        let mut animation: Option<PathBuf> = None;
+        let mut frames: Option<Entry> = None;
         let mut text = Vec::new();
         for number in 1.. {
             text.clear();
@@ -57,43 +65,43 @@ impl Finished {
             let line = serde_json::from_slice::<Line>(text).ok();
             let line = line.filter(|line| line.faces.is_some() || line.error.is_some());
             let line = line.ok_or_else(|| error!(InvalidInput, "line {number} is not a record"))?;
-            if line.frame.is_some_and(|frame| frame > 0) {
-                continue;
-            }
-            if let Some(path) = animation.take() {
-                finished.add(path, Outcome::Done);
-                finished.whole_bytes = start;
-            }
-            let path = Name { file: line.file, file_hex: line.file_hex }.to_path();
+            let name = Name { file: line.file, file_hex: line.file_hex }.to_path();
+            let outcome = if line.error.is_some() { Outcome::Failed } else { Outcome::Done };
+            // A video that fails on the way ends with an error.
+            let goes_on = line.frame.is_some_and(|frame| frame > 0) || outcome == Outcome::Failed;
+            let earlier = frames.take_if(|earlier| goes_on && earlier.name == name);
+            finished.entries.extend(frames.take());
+            let start = earlier.map_or(start, |earlier| earlier.bytes.start);
+            let entry = Entry { name, outcome, bytes: start..read };
             if line.frame.is_some() {
-                animation = Some(path);
+                frames = Some(entry);
             } else {
-                finished
-                    .add(path, if line.error.is_some() { Outcome::Failed } else { Outcome::Done });
-                finished.whole_bytes = read;
+                finished.entries.push(entry);
             }
         }
+        finished.entries.extend(frames.filter(|_| is_complete));
+        finished.whole_bytes = finished.entries.last().map_or(0, |entry| entry.bytes.end);
         Ok(finished)
     }
 
-    fn add(&mut self, path: PathBuf, outcome: Outcome) {
-        self.outcomes.entry(path).or_default().push(outcome);
-    }
-
-    /// For each photo, the outcome of a record of its own, if there is one. A record is matched by
-    /// the name that the photo would get now, or else by where it is, starting from `directory`.
-    pub(super) fn assign(mut self, photos: &[Named], directory: &Path) -> Vec<Option<Outcome>> {
-        let by_name = photos.iter().map(|photo| self.outcomes.get_mut(&photo.name)?.pop());
-        let mut assigned: Vec<Option<Outcome>> = by_name.collect();
+    /// For each photo, an entry of its own, if there is one. An entry is matched by the name that
+    /// the photo would get now, or else by where it is, starting from `directory`.
+    pub(super) fn assign(&self, photos: &[Named], directory: &Path) -> Vec<Option<usize>> {
+        let mut by_name: HashMap<&Path, Vec<usize>> = HashMap::new();
+        for (index, entry) in self.entries.iter().enumerate() {
+            by_name.entry(&entry.name).or_default().push(index);
+        }
+        let mut assigned: Vec<Option<usize>> =
+            photos.iter().map(|photo| by_name.get_mut(&*photo.name)?.pop()).collect();
 
         let mut places = Places::default();
-        let mut by_place: HashMap<PathBuf, Vec<Outcome>> = HashMap::new();
-        for (name, outcomes) in self.outcomes.into_iter().filter(|(_, left)| !left.is_empty()) {
-            by_place.entry(places.of(&directory.join(name))).or_default().extend(outcomes);
+        let mut by_place: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+        for (name, left) in by_name.into_iter().filter(|(_, left)| !left.is_empty()) {
+            by_place.entry(places.of(&directory.join(name))).or_default().extend(left);
         }
-        for (photo, outcome) in photos.iter().zip(&mut assigned) {
-            if outcome.is_none() && !by_place.is_empty() {
-                *outcome = by_place.get_mut(&places.of(photo.path)).and_then(Vec::pop);
+        for (photo, index) in photos.iter().zip(&mut assigned) {
+            if index.is_none() && !by_place.is_empty() {
+                *index = by_place.get_mut(&places.of(photo.path)).and_then(Vec::pop);
             }
         }
         assigned

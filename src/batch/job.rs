@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::{Run, Summary, start};
+use super::spec::Spec;
+use super::{Filter, Keep, Run, Summary, start};
 use crate::render::{self, AnonymizeOptions, CropOptions, EncodeOptions};
 use crate::{Detector, Result, report};
 
@@ -14,7 +16,7 @@ use crate::{Detector, Result, report};
 pub enum Task {
     /// Its record is the result.
     Detect,
-    /// Each face becomes a file.
+    /// Each face becomes a file, or in a video each track.
     Crop(CropOptions),
     /// A copy shows the faces.
     Draw,
@@ -33,113 +35,179 @@ pub enum Existing {
     Overwrite,
     /// What an earlier run finished, with the same settings, is not done again.
     Resume,
+    /// A file of records is brought up to date: new and changed photos are done, by their size and
+    /// time, and the records of deleted ones are dropped.
+    Update,
 }
 
-/// Photos, a [`Task`] and a destination. As a path, `-` is standard input or output.
+impl Existing {
+    pub(super) fn continues(self) -> bool {
+        matches!(self, Self::Resume | Self::Update)
+    }
+}
+
+/// Photos and videos, a [`Task`] and a destination. As a path, `-` is standard input or output.
 #[must_use]
 pub struct Job {
-    pub(super) detector: Detector,
-    pub(super) task: Task,
-    pub(super) inputs: Vec<PathBuf>,
-    pub(super) list: Option<PathBuf>,
-    pub(super) faces: Option<PathBuf>,
-    pub(super) all_frames: bool,
-    pub(super) output: Option<PathBuf>,
-    pub(super) existing: Existing,
-    pub(super) format: report::Format,
-    pub(super) bom: bool,
-    pub(super) relative_to: Option<PathBuf>,
-    pub(super) crop_format: Option<render::Format>,
-    pub(super) encoding: EncodeOptions,
-    pub(super) stream: Box<dyn Write + Send>,
+    spec: Spec,
+    stream: Box<dyn Write + Send>,
 }
 
 impl Job {
     /// A job with no inputs yet. It stops early if the detector is [cancelled](Detector::until).
     pub fn new(detector: &Detector, task: Task) -> Self {
-        Self {
-            detector: detector.clone(),
-            task,
-            inputs: Vec::new(),
-            list: None,
-            faces: None,
-            all_frames: false,
-            output: None,
-            existing: Existing::default(),
-            format: report::Format::default(),
-            bom: false,
-            relative_to: None,
-            crop_format: None,
-            encoding: EncodeOptions::default(),
-            stream: Box::new(io::sink()),
-        }
+        Self { spec: Spec::new(detector, task), stream: Box::new(io::sink()) }
     }
 
-    /// Adds images, and folders to walk.
+    /// Adds images, videos, and folders to walk.
     pub fn inputs(mut self, paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        self.inputs.extend(paths.into_iter().map(Into::into));
+        self.spec.inputs.extend(paths.into_iter().map(Into::into));
         self
     }
 
     /// Also takes the paths in a text file, one a line.
     pub fn inputs_from(mut self, list: impl Into<PathBuf>) -> Self {
-        self.list = Some(list.into());
+        self.spec.list = Some(list.into());
+        self
+    }
+
+    /// Paths end with NUL instead of a line break, in that list and in the paths format.
+    pub fn nul_separated(mut self, enabled: bool) -> Self {
+        self.spec.uses_nul = enabled;
+        self
+    }
+
+    /// Leaves out the files and folders whose name or path matches one of these globs.
+    pub fn exclude(mut self, globs: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.spec.excluded.extend(globs.into_iter().map(Into::into));
+        self
+    }
+
+    /// Also takes the videos in folders. One that is named is always taken.
+    pub fn videos(mut self, enabled: bool) -> Self {
+        self.spec.walks_videos = enabled;
+        self
+    }
+
+    /// As [`Tracker::every`](crate::video::Tracker::every).
+    pub fn every(mut self, frames: NonZero<u32>) -> Self {
+        self.spec.every = Some(frames);
         self
     }
 
     /// Takes the faces from a file of records instead of detecting them. With no other inputs,
     /// every photo in it is done.
     pub fn faces_from(mut self, records: impl Into<PathBuf>) -> Self {
-        self.faces = Some(records.into());
+        self.spec.faces = Some(records.into());
         self
     }
 
     /// Gives each frame of an animation, and each page of a TIFF, a record of its own.
     pub fn all_frames(mut self, enabled: bool) -> Self {
-        self.all_frames = enabled;
+        self.spec.all_frames = enabled;
+        self
+    }
+
+    /// Gives each face its pose and sharpness.
+    pub fn measure(mut self, enabled: bool) -> Self {
+        self.spec.choice.is_measured = enabled;
+        self
+    }
+
+    /// Drops faces, before the detector's [selection](crate::DetectorBuilder::select).
+    pub fn filter(mut self, filter: Filter) -> Self {
+        self.spec.choice.filter = filter;
+        self
+    }
+
+    /// Leaves out the photos in which fewer faces pass the filter.
+    pub fn min_count(mut self, faces: usize) -> Self {
+        self.spec.choice.min_count = faces;
+        self
+    }
+
+    /// Leaves out the photos in which more faces pass the filter.
+    pub fn max_count(mut self, faces: usize) -> Self {
+        self.spec.choice.max_count = faces;
+        self
+    }
+
+    /// Spares these faces. In a video, each stands for the first track that matches it.
+    pub fn keep(mut self, faces: impl IntoIterator<Item = Keep>) -> Self {
+        self.spec.keep.extend(faces);
+        self
+    }
+
+    /// Draws as [`render::draw_numbered`] does.
+    pub fn numbered(mut self, enabled: bool) -> Self {
+        self.spec.is_numbered = enabled;
         self
     }
 
     /// For [`Task::Detect`], the file of records or the folder of labels. For the other tasks, a
     /// folder in which the inputs' tree is mirrored, or for one image a file.
     pub fn output(mut self, path: impl Into<PathBuf>) -> Self {
-        self.output = Some(path.into());
+        self.spec.output = Some(path.into());
         self
     }
 
     /// What to do about an output that exists.
     pub fn existing(mut self, existing: Existing) -> Self {
-        self.existing = existing;
+        self.spec.existing = existing;
         self
     }
 
     /// The format of the records.
     pub fn format(mut self, format: report::Format) -> Self {
-        self.format = format;
+        self.spec.format = format;
         self
     }
 
     /// Starts CSV with a byte-order mark, for Excel.
     pub fn bom(mut self, enabled: bool) -> Self {
-        self.bom = enabled;
+        self.spec.bom = enabled;
         self
     }
 
     /// Makes the paths in records, written or read, relative to this folder.
     pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.relative_to = Some(folder.into());
+        self.spec.relative_to = Some(folder.into());
         self
     }
 
     /// The format of crops: by default PNG, or that of the output file.
     pub fn crop_format(mut self, format: render::Format) -> Self {
-        self.crop_format = Some(format);
+        self.spec.crop_format = Some(format);
         self
     }
 
     /// How images are written.
     pub fn encoding(mut self, options: EncodeOptions) -> Self {
-        self.encoding = options;
+        self.spec.encoding = options;
+        self
+    }
+
+    /// Names crops by a pattern with `{stem}` for the input's, and perhaps `{n}` for the face's number.
+    pub fn crop_name(mut self, pattern: impl Into<String>) -> Self {
+        self.spec.crop_name = Some(pattern.into());
+        self
+    }
+
+    /// A video's codec, such as `hevc`, or one of ffmpeg's encoders. By default it is the input's.
+    pub fn codec(mut self, name: impl Into<String>) -> Self {
+        self.spec.codec = Some(name.into());
+        self
+    }
+
+    /// The dots per inch that images are marked with.
+    pub fn dpi(mut self, dpi: u16) -> Self {
+        self.spec.dpi = Some(dpi);
+        self
+    }
+
+    /// Carries each photo's [`Metadata`](render::Metadata) over to its outputs.
+    pub fn keep_metadata(mut self, enabled: bool) -> Self {
+        self.spec.keeps_metadata = enabled;
         self
     }
 
@@ -151,7 +219,7 @@ impl Job {
 
     /// Checks the job, lists the photos and opens the outputs. After an error no photo was done.
     pub fn start(self) -> Result<Run> {
-        start::start(self)
+        start::start(self.spec, self.stream)
     }
 
     /// Does the whole job. A photo that fails is counted in the summary, and is no error.
@@ -164,9 +232,9 @@ impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Job");
         fields
-            .field("task", &self.task)
-            .field("inputs", &self.inputs)
-            .field("output", &self.output);
+            .field("task", &self.spec.task)
+            .field("inputs", &self.spec.inputs)
+            .field("output", &self.spec.output);
         fields.finish_non_exhaustive()
     }
 }

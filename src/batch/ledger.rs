@@ -27,6 +27,19 @@ pub(super) struct Entry {
     pub basis: u32,
     /// The length of each output.
     pub lengths: Vec<u64>,
+    /// The number in each output's name, unless those count from 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    numbers: Vec<u64>,
+}
+
+impl Entry {
+    pub fn numbers(&self) -> Vec<u64> {
+        if self.numbers.is_empty() {
+            (1..=self.lengths.len() as u64).collect()
+        } else {
+            self.numbers.clone()
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +51,7 @@ enum Line {
 
 pub(super) struct Ledger {
     folder: PathBuf,
-    settings: Settings,
+    pub settings: Settings,
     run: u32,
     /// Opened for the first entry, so that a job that writes nothing leaves nothing.
     file: Option<File>,
@@ -60,9 +73,18 @@ impl Ledger {
         Self { folder: folder.to_owned(), run: settings.checksum(), settings, file: None }
     }
 
-    pub fn add(&mut self, first_output: &Path, basis: u32, lengths: Vec<u64>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        first_output: &Path,
+        basis: u32,
+        lengths: Vec<u64>,
+        mut numbers: Vec<u64>,
+    ) -> Result<()> {
         let first = Name::of(first_output.strip_prefix(&self.folder).unwrap_or(first_output));
-        let entry = Line::Entry(Entry { first, run: self.run, basis, lengths });
+        if numbers.iter().copied().eq(1..=numbers.len() as u64) {
+            numbers.clear();
+        }
+        let entry = Line::Entry(Entry { first, run: self.run, basis, lengths, numbers });
         self.append(&entry).in_file(&path_in(&self.folder))
     }
 

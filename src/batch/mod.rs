@@ -18,23 +18,33 @@
 //! # Ok::<(), mtcnn::Error>(())
 //! ```
 
+mod best_crops;
+mod choice;
+mod exclusions;
 mod finished;
 mod guard;
 mod inputs;
 mod job;
+mod journal;
 mod ledger;
+mod names;
 mod ordered;
 mod outputs;
+mod products;
 mod results;
 mod run;
 mod settings;
+mod spec;
 mod start;
 mod target;
+mod update;
+mod video;
 pub(crate) mod walk;
 mod worker;
 
 use std::path::PathBuf;
 
+pub use choice::{Filter, Keep};
 pub use job::{Existing, Job, Task};
 pub use run::{Event, Run, Summary};
 pub use walk::is_listed;

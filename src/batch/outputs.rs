@@ -8,8 +8,7 @@ use super::Existing;
 use super::guard::Guard;
 use super::inputs::Input;
 use super::ledger::{History, Ledger};
-use super::settings::Settings;
-use super::target::Names;
+use super::names::Names;
 use crate::error::InFile;
 use crate::files::Staged;
 use crate::{Remedy, Result};
@@ -17,7 +16,8 @@ use crate::{Remedy, Result};
 /// One photo's files, ready to be put in place.
 pub(super) struct Delivery {
     pub names: Names,
-    pub files: Vec<Staged>,
+    /// Each with its number among the names, in rising order.
+    pub files: Vec<(u64, Staged)>,
     /// As in the ledger.
     pub basis: u32,
 }
@@ -53,7 +53,6 @@ impl Outputs {
         names: &Names,
         basis: u32,
         history: &History,
-        settings: &Settings,
     ) -> Result<Standing> {
         let first = names.path(1);
         // These are errors, which doing the photo will report.
@@ -63,11 +62,13 @@ impl Outputs {
         let standing = match history.find(&first) {
             Some((entry, stored)) => {
                 let lengths =
-                    (1..=entry.lengths.len()).map(|number| length_of(&names.path(number)));
+                    entry.numbers().into_iter().map(|number| length_of(&names.path(number)));
                 match lengths.collect::<Option<Vec<u64>>>() {
                     None => Standing::ToDo,
                     Some(lengths) if lengths == entry.lengths => {
-                        settings.check_continues(stored)?;
+                        self.ledger
+                            .iter()
+                            .try_for_each(|own| own.settings.check_continues(stored))?;
                         if entry.basis == basis { Standing::Done } else { Standing::ToDo }
                     }
                     Some(_) if input.has_same_bytes_as(&first) => Standing::ToDo,
@@ -88,11 +89,12 @@ impl Outputs {
     /// Checks all of the files before it moves any. The first is moved last, so that even without
     /// a ledger it marks the photo as finished.
     pub fn deliver(&mut self, Delivery { names, files, basis }: Delivery) -> Result<()> {
-        for file in &files {
+        for (_, file) in &files {
             self.check(&file.path)?;
         }
-        let lengths: Vec<u64> = files.iter().map(|file| file.len).collect();
-        for file in files.into_iter().rev() {
+        let lengths: Vec<u64> = files.iter().map(|(_, file)| file.len).collect();
+        let numbers: Vec<u64> = files.iter().map(|(number, _)| *number).collect();
+        for (_, file) in files.into_iter().rev() {
             let path = file.path.clone();
             if self.existing == Existing::Refuse {
                 file.create()?
@@ -102,15 +104,15 @@ impl Outputs {
             self.claimed.insert(path);
         }
         if self.existing != Existing::Refuse && matches!(names, Names::Numbered { .. }) {
-            self.remove_from(&names, lengths.len() + 1)?;
+            self.remove_others(&names, numbers.last().copied().unwrap_or(0))?;
         }
         match &mut self.ledger {
-            Some(ledger) => ledger.add(&names.path(1), basis, lengths),
+            Some(ledger) => ledger.add(&names.path(1), basis, lengths, numbers),
             None => Ok(()),
         }
     }
 
-    fn check(&self, path: &Path) -> Result<()> {
+    pub fn check(&self, path: &Path) -> Result<()> {
         self.guard.check(path)?;
         if self.claimed.contains(path) {
             return Err(error!(OutputExists, "an earlier input has the same output").in_file(path));
@@ -122,8 +124,8 @@ impl Outputs {
     }
 
     /// The crops of faces that an earlier run found, and this one did not.
-    fn remove_from(&self, names: &Names, first_number: usize) -> Result<()> {
-        let paths = (first_number..).map(|number| names.path(number));
+    fn remove_others(&self, names: &Names, highest: u64) -> Result<()> {
+        let paths = (highest.saturating_add(1)..).map(|number| names.path(number));
         for path in paths.take_while(|path| path.is_file()) {
             if !self.guard.is_input(&path) && !self.claimed.contains(&path) {
                 fs::remove_file(&path).in_file(&path)?;

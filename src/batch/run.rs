@@ -1,4 +1,5 @@
-//! The one loop of every job: photos are worked on in parallel, and delivered in order.
+//! The one loop of every job: photos are worked on in parallel, and delivered in order. A
+//! video waits for its turn, and then has every thread.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -8,7 +9,9 @@ use super::inputs::Input;
 use super::ordered::Ordered;
 use super::outputs::{Delivery, Outputs};
 use super::results::Results;
+use super::video::{Step, VideoWork};
 use super::worker::{Work, Worker};
+use crate::error::contain_panic;
 use crate::report::{Findings, Record};
 use crate::{Error, Result, Timings};
 
@@ -20,6 +23,13 @@ pub enum Event {
     Record(Record),
     /// Something that the user should hear of, though it is no failure.
     Notice(String),
+    /// Another frame of a video is done.
+    Frame {
+        /// How many of this video's are.
+        done: u64,
+        /// About how many it has, if its header tells.
+        expected: Option<u64>,
+    },
 }
 
 /// What a job did. It displays as one line.
@@ -30,6 +40,14 @@ pub struct Summary {
     pub photos: usize,
     /// The faces in their records.
     pub faces: usize,
+    /// The videos that this run did.
+    pub videos: usize,
+    /// The tracks in their records.
+    pub tracks: usize,
+    /// The photos that had too few faces or too many, and so have no record.
+    pub left_out: usize,
+    /// The photos whose records an update dropped, as they are gone.
+    pub removed: usize,
     /// The photos that failed, in this run or in the one that it continues.
     pub failed: usize,
     /// The photos that were done, but with a warning.
@@ -47,11 +65,28 @@ pub struct Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plural = |count: usize| if count == 1 { "" } else { "s" };
-        let Self { faces, photos, .. } = *self;
-        write!(f, "{faces} face{} in {photos} photo{}", plural(faces), plural(photos))?;
+        let Self { faces, photos, tracks, videos, .. } = *self;
+        let mut parts = Vec::new();
+        if photos > 0 || videos == 0 {
+            parts.push(format!(
+                "{faces} face{} in {photos} photo{}",
+                plural(faces),
+                plural(photos)
+            ));
+        }
+        if videos > 0 {
+            parts.push(format!(
+                "{tracks} track{} in {videos} video{}",
+                plural(tracks),
+                plural(videos)
+            ));
+        }
+        f.write_str(&parts.join(", "))?;
         for (count, what) in [
             (self.failed, "failed"),
             (self.warned, "with warnings"),
+            (self.left_out, "left out by their count"),
+            (self.removed, "removed"),
             (self.done_before, "done before"),
             (self.skipped, "skipped as not images"),
             (self.left, "not done"),
@@ -75,12 +110,15 @@ pub(super) struct Plan {
 }
 
 type Queue = Box<dyn Iterator<Item = (u64, Input)> + Send>;
+type Done = (Work, Option<Delivery>);
 
 /// A [`Job`](super::Job) under way. Iterating does the work; [`finish`](Self::finish) does the
 /// rest, and completes the output.
 pub struct Run {
     worker: Arc<Worker>,
-    work: Ordered<Queue, Input, (Work, Option<Delivery>)>,
+    /// A video comes out of it still to be done.
+    work: Ordered<Queue, Input, Option<Done>>,
+    video: Option<VideoWork>,
     outputs: Outputs,
     /// `None` once no one reads them.
     results: Option<Results>,
@@ -92,16 +130,18 @@ pub struct Run {
 impl Run {
     pub(super) fn new(Plan { worker, inputs, outputs, results, summary, events }: Plan) -> Self {
         let left = inputs.len();
-        let limit = worker.detector.options.max_pixels;
+        let limit = worker.spec.detector.options.max_pixels;
         // Sizes only decide how many photos run at once.
         let sized = move |input: Input| (if left > 1 { input.pixels(limit) } else { 0 }, input);
         let jobs: Queue = Box::new(inputs.into_iter().map(sized));
         let worker = Arc::new(worker);
         let shared = worker.clone();
-        let work =
-            Ordered::new(worker.detector.pool.clone(), jobs, move |input| shared.process(input));
+        let work = Ordered::new(worker.spec.detector.pool.clone(), jobs, move |input: &Input| {
+            (!input.is_video()).then(|| shared.process(input)).transpose()
+        });
         Self {
-            work: work.until(&worker.detector.cancel),
+            work: work.until(&worker.spec.detector.cancel),
+            video: None,
             worker,
             outputs,
             results: Some(results),
@@ -119,6 +159,7 @@ impl Run {
     /// Does what is left. It fails only if the records could not be written.
     pub fn finish(mut self) -> Result<Summary> {
         self.by_ref().for_each(drop);
+        self.video = None;
         self.work.abandon();
         if let Some(results) = self.results.take() {
             let outcome = results.finish(self.summary.left == 0);
@@ -137,16 +178,47 @@ impl Run {
         if self.failure.is_some() || !has_purpose {
             return None;
         }
+        if let Some(video) = self.video.take() {
+            return self.advance_video(video);
+        }
         let (input, outcome) = self.work.next()?;
+        if let Some(outcome) = outcome.transpose() {
+            return self.conclude(&input, outcome);
+        }
+        match VideoWork::start(self.worker.clone(), input.clone(), &self.outputs) {
+            Ok(video) => self.advance_video(video),
+            Err(error) => self.conclude(&input, Err(error)),
+        }
+    }
+
+    fn advance_video(&mut self, mut video: VideoWork) -> Option<()> {
+        let input = video.input.clone();
+        match contain_panic(|| video.step()) {
+            Ok(Step::Going(findings)) => {
+                findings.into_iter().for_each(|findings| self.report(&input, Ok(findings)));
+                let expected = video.expected_frames();
+                self.events.push_back(Event::Frame { done: video.frames_done, expected });
+                self.video = Some(video);
+                Some(())
+            }
+            Ok(Step::Ended) => {
+                self.summary.tracks += video.tracks.len();
+                self.conclude(&input, video.finish())
+            }
+            Err(error) => self.conclude(&input, Err(error)),
+        }
+    }
+
+    fn conclude(&mut self, input: &Input, outcome: Result<Done>) -> Option<()> {
         if matches!(outcome, Err(Error::Cancelled(_))) {
             return None;
         }
         self.summary.left -= 1;
         match outcome.and_then(|(work, delivery)| self.deliver(work, delivery)) {
-            Ok(work) => self.report_success(&input, work),
+            Ok(work) => self.report_success(input, work),
             Err(error) => {
                 self.summary.failed += 1;
-                self.report(&input, Err(error));
+                self.report(input, Err(error));
             }
         }
         Some(())
@@ -159,17 +231,22 @@ impl Run {
         Ok(work)
     }
 
-    fn report_success(&mut self, input: &Input, mut work: Work) {
-        self.summary.photos += 1;
+    fn report_success(&mut self, input: &Input, work: Work) {
+        let shown = || work.findings.iter().filter(|findings| !findings.left_out);
+        if input.is_video() {
+            self.summary.videos += 1;
+        } else {
+            self.summary.photos += 1;
+            self.summary.faces += shown().map(|findings| findings.faces.len()).sum::<usize>();
+            self.summary.left_out += usize::from(shown().next().is_none());
+        }
         self.summary.timings += work.timings;
         if work.findings.iter().any(|findings| !findings.warnings.is_empty()) {
             self.summary.warned += 1;
         }
         for findings in work.findings {
-            self.summary.faces += findings.faces.len();
             self.report(input, Ok(findings));
         }
-        work.notices.dedup();
         for notice in work.notices {
             self.events.push_back(Event::Notice(format!("{}: {notice}", input.path.display())));
         }
@@ -182,7 +259,9 @@ impl Run {
             let outcome = results.write(&record);
             self.note_writing(outcome);
         }
-        self.events.push_back(Event::Record(record));
+        if !record.is_left_out() {
+            self.events.push_back(Event::Record(record));
+        }
     }
 
     fn note_writing(&mut self, outcome: Result<()>) {

@@ -4,14 +4,15 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use super::{Job, Task};
+use super::Task;
+use super::spec::Spec;
 use crate::Result;
 
 const FORMAT: u64 = 1;
 
 /// What a file means by lacking a key: the value from before that setting could be chosen.
 /// These never follow a change of the defaults.
-const WHEN_ABSENT: [(&str, &str); 15] = [
+const WHEN_ABSENT: &[(&str, &str)] = &[
     ("backend", "native"),
     ("min-face", "20"),
     ("max-face", "none"),
@@ -27,17 +28,37 @@ const WHEN_ABSENT: [(&str, &str); 15] = [
     ("relative-to", "none"),
     ("quality", "none"),
     ("whiten", "false"),
+    ("min-size", "none"),
+    ("max-yaw", "none"),
+    ("min-sharpness", "none"),
+    ("max-count", "none"),
+    ("every", "none"),
+    ("codec", "none"),
+    ("dpi", "none"),
+    ("name", "none"),
+    ("head", "none"),
+    ("eye-line", "none"),
+    ("fill", "none"),
+    ("min-count", "0"),
+    ("keep", ""),
+    ("fit", "pad"),
+    ("measure", "false"),
+    ("number", "false"),
+    ("keep-metadata", "false"),
+    ("own-resolution", "false"),
 ];
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Settings(Map<String, Value>);
 
 impl Settings {
-    pub fn of(job: &Job) -> Self {
+    pub fn of(job: &Spec) -> Self {
         let mut settings = Self(Map::from_iter([("format".to_owned(), FORMAT.into())]));
+        settings.add_choice(job);
         settings.add_detection(job);
         match &job.task {
             Task::Detect => {
+                settings.set("measure", job.choice.is_measured);
                 settings.set("frames", if job.all_frames { "all" } else { "first" });
                 settings.set(
                     "relative-to",
@@ -51,25 +72,48 @@ impl Settings {
                 settings.set("margin", options.margin);
                 settings.set("align", options.align);
                 settings.set("stretch", options.stretch);
+                settings.set("own-resolution", options.own_resolution);
+                settings.set("head", or_none(options.head));
+                settings.set("eye-line", or_none(options.eye_line));
+                settings.set("fit", options.fit);
+                settings.set("fill", or_none(options.fill.map(hex::encode)));
+                settings.set("name", or_none(job.crop_name.as_ref()));
                 settings.set("whiten", job.crop_format == Some(crate::render::Format::WhitenedNpy));
             }
-            Task::Draw => settings.set("command", "draw"),
+            Task::Draw => {
+                settings.set("command", "draw");
+                settings.set("number", job.is_numbered);
+            }
             Task::Anonymize(options) => {
                 settings.set("command", "anonymize");
                 settings.set("with", options.method);
                 settings.set("shape", options.mask);
                 settings.set("grow", options.grow);
+                let kept: Vec<String> = job.keep.iter().map(ToString::to_string).collect();
+                settings.set("keep", kept.join(" "));
             }
         }
         settings.set("quality", or_none(job.encoding.quality));
+        settings.set("codec", or_none(job.codec.as_ref()));
+        settings.set("dpi", or_none(job.dpi));
+        settings.set("keep-metadata", job.keeps_metadata);
         settings
     }
 
-    fn add_detection(&mut self, job: &Job) {
+    fn add_choice(&mut self, job: &Spec) {
+        let choice = &job.choice;
+        self.set("min-confidence", choice.min_confidence);
+        self.set("min-size", or_none(choice.filter.min_size));
+        self.set("max-yaw", or_none(choice.filter.max_yaw));
+        self.set("min-sharpness", or_none(choice.filter.min_sharpness));
+        self.set("min-count", choice.min_count);
+        self.set("max-count", or_none(Some(choice.max_count).filter(|&most| most < usize::MAX)));
+        self.set("select", choice.select);
+    }
+
+    fn add_detection(&mut self, job: &Spec) {
         let options = &job.detector.options;
         self.set("faces", if job.faces.is_some() { "given" } else { "detected" });
-        self.set("min-confidence", options.min_confidence);
-        self.set("select", options.select);
         if job.faces.is_some() {
             return;
         }
@@ -81,6 +125,7 @@ impl Settings {
         self.set("scale-factor", options.scale_factor);
         self.set("prewhiten", options.prewhiten);
         self.set("any-rotation", options.any_rotation);
+        self.set("every", or_none(job.every));
         self.set("max-pixels", options.max_pixels);
     }
 

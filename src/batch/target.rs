@@ -2,49 +2,72 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::Task;
 use super::inputs::Input;
-use super::{Job, Task};
+use super::names::{Names, Pattern};
+use super::spec::Spec;
 use crate::Result;
 use crate::decode::has_photo_extension;
+use crate::error::InFile;
 use crate::files::{folder_of, is_dash, normalised};
 use crate::render::Format;
+use crate::report;
+use crate::video::{Container, has_video_extension, is_video};
 
 pub(super) enum Target {
     StandardOutput,
     File(PathBuf),
     Folder(Mirror),
-}
-
-/// The names of one photo's outputs.
-pub(super) enum Names {
-    Single(PathBuf),
-    /// One for each face: `a.jpg_1.png`, `a.jpg_2.png`.
-    Numbered {
-        stem: PathBuf,
-        extension: &'static str,
-    },
-}
-
-impl Names {
-    /// From 1.
-    pub fn path(&self, number: usize) -> PathBuf {
-        match self {
-            Self::Single(path) => path.clone(),
-            Self::Numbered { stem, extension } => {
-                let mut path = stem.clone();
-                path.as_mut_os_string().push(format!("_{number}.{extension}"));
-                path
-            }
-        }
-    }
+    /// In each input's own folder.
+    Beside,
 }
 
 impl Target {
-    pub fn new(output: &Path, named: &[PathBuf], job: &Job) -> Result<Self> {
+    /// `None` if the records are the only result.
+    pub fn of(job: &Spec, named: &[PathBuf]) -> Result<Option<Self>> {
+        match &job.output {
+            _ if job.task == Task::Detect && !job.format.is_a_file_for_each() => Ok(None),
+            Some(output) => Self::new(output, named, job).in_file(output).map(Some),
+            None => {
+                let has_dash = named.iter().any(|path| is_dash(path));
+                ensure!(
+                    !has_dash,
+                    InvalidOption,
+                    "standard input has no folder for a sidecar: give an output"
+                );
+                Ok(Some(Self::Beside))
+            }
+        }
+    }
+
+    fn new(output: &Path, named: &[PathBuf], job: &Spec) -> Result<Self> {
         if job.task == Task::Detect {
             return Mirror::new(named, output).map(Self::Folder);
         }
         let is_single = matches!(named, [only] if !only.is_dir());
+        let is_folder =
+            output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+        let is_file = !is_folder
+            && (is_dash(output)
+                || has_photo_extension(output)
+                || Format::from_path(output).is_some());
+        ensure!(
+            job.crop_name.is_none() || !is_file,
+            InvalidOption,
+            "crops that are named by a pattern go into a folder"
+        );
+        let is_copy = !matches!(job.task, Task::Crop(_));
+        if is_copy && !is_folder && is_single && is_video(&named[0], &job.detector.cancel) {
+            if Container::from_path(output).is_some() {
+                return Ok(Self::File(output.to_owned()));
+            }
+            ensure!(
+                !is_file && !has_video_extension(output),
+                InvalidOption,
+                "a video's copy goes into a folder, or a file of one of these kinds: {}",
+                Container::EXTENSIONS
+            );
+        }
         if is_dash(output) {
             ensure!(
                 is_single,
@@ -53,8 +76,6 @@ impl Target {
             );
             return Ok(Self::StandardOutput);
         }
-        let is_folder =
-            output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
         if let Some(format) = Format::from_path(output).filter(|_| !is_folder) {
             let asked = job.crop_format.unwrap_or(format).extension();
             ensure!(
@@ -87,17 +108,25 @@ impl Target {
     }
 
     /// In a folder, an image keeps its input's whole name, so `a.jpg` and `a.png` never meet.
-    pub fn names(&self, input: &Input, task: &Task, crop_format: Option<Format>) -> Names {
+    pub fn names(&self, input: &Input, job: &Spec, pattern: Option<&Pattern>) -> Names {
         let path = match self {
             Self::StandardOutput => return Names::Single("-".into()),
             Self::File(path) => return Names::Single(path.clone()),
             Self::Folder(mirror) => mirror.place(&input.path),
+            Self::Beside => input.path.clone(),
         };
-        match task {
+        match job.task {
+            Task::Detect if job.format == report::Format::Xmp => {
+                Names::Single(path.with_added_extension("xmp"))
+            }
             Task::Detect => Names::Single(path.with_extension("txt")),
-            Task::Crop(_) => Names::Numbered {
-                stem: path,
-                extension: crop_format.unwrap_or(Format::Png).extension(),
+            Task::Crop(_) => match pattern {
+                Some(pattern) => pattern.names(&path),
+                None => Names::after(path, job.crop_format.unwrap_or(Format::Png)),
+            },
+            _ if input.is_video() => match Container::from_path(&path) {
+                Some(_) => Names::Single(path),
+                None => Names::Single(path.with_added_extension("mp4")),
             },
             Task::Draw | Task::Anonymize(_) => match format_to_add(input) {
                 Some(format) => Names::Single(path.with_added_extension(format.extension())),

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::exclusions::Exclusions;
 use crate::decode::{HEAD_LEN, is_plainly_not_a_photo};
+use crate::video::looks_like_video;
 use crate::{Error, files};
 
 /// What [`find_photos`] found.
@@ -19,11 +21,22 @@ pub struct Listing {
     pub errors: Vec<Error>,
     /// How many files were plainly not photos.
     pub skipped: usize,
+    /// Only a job asks for these.
+    pub(super) videos: Vec<PathBuf>,
+}
+
+/// What a walk takes, and what it stays out of.
+pub(super) struct Walk<'a> {
+    /// A canonical path.
+    pub output: Option<&'a Path>,
+    pub exclusions: &'a Exclusions,
+    pub takes_videos: bool,
 }
 
 /// Walks a folder recursively, following links. A path that is not a folder is listed as it is.
 pub fn find_photos(path: impl AsRef<Path>) -> Listing {
-    Listing::of(path.as_ref(), None)
+    let walk = Walk { output: None, exclusions: &Exclusions::default(), takes_videos: false };
+    Listing::of(path.as_ref(), &walk)
 }
 
 /// Whether [`find_photos`] would list a file of this name, for files that are not on a disk.
@@ -60,8 +73,7 @@ fn should_enter(
 }
 
 impl Listing {
-    /// `excluded` is the canonical path of a folder to stay out of.
-    pub(crate) fn of(root: &Path, excluded: Option<&Path>) -> Self {
+    pub(super) fn of(root: &Path, walk: &Walk) -> Self {
         let mut listing = Self::default();
         if !root.is_dir() {
             listing.photos.push(root.to_owned());
@@ -69,14 +81,24 @@ impl Listing {
         }
         let mut followed = HashSet::new();
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        let entries = entries.filter_entry(|entry| should_enter(entry, excluded, &mut followed));
+        let entries = entries.filter_entry(|entry| {
+            let is_excluded = entry.depth() > 0 && walk.exclusions.cover(entry.path(), root);
+            !is_excluded && should_enter(entry, walk.output, &mut followed)
+        });
         for entry in entries {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() || is_ours(entry.path()) => {}
                 Ok(entry) if is_plainly_not_a_photo(entry.path(), || head_of(&entry)) => {
-                    listing.skipped += 1
+                    let head = walk.takes_videos.then(|| head_of(&entry)).flatten();
+                    if head.is_some_and(|head| looks_like_video(entry.path(), &head)) {
+                        listing.videos.push(entry.into_path());
+                    } else {
+                        listing.skipped += 1;
+                    }
                 }
                 Ok(entry) => listing.photos.push(entry.into_path()),
+                Err(failure)
+                    if failure.path().is_some_and(|path| walk.exclusions.cover(path, root)) => {}
                 Err(failure) => {
                     let path = failure.path().unwrap_or(root).to_owned();
                     let cause = failure.into_io_error().map(Error::from);

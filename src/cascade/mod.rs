@@ -37,7 +37,6 @@ use crate::{BoundingBox, Model, Result};
 pub(crate) struct Cascade {
     networks: Box<dyn Networks>,
     model: Model,
-    floors: Floors,
     prepared: AtomicBool,
 }
 
@@ -73,10 +72,8 @@ trait Stages {
 }
 
 impl Cascade {
-    pub fn new(networks: Box<dyn Networks>, model: Model, thresholds: [f32; 3]) -> Self {
-        let [propose, refine, output] = thresholds.map(logit);
-        let floors = Floors { propose, refine, output };
-        Self { networks, model, floors, prepared: AtomicBool::new(false) }
+    pub fn new(networks: Box<dyn Networks>, model: Model) -> Self {
+        Self { networks, model, prepared: AtomicBool::new(false) }
     }
 
     pub fn prepare(&self) {
@@ -93,9 +90,16 @@ impl Cascade {
     }
 
     /// The faces in the view's own coordinates, best first.
-    pub fn run(&self, image: &View, start: Start, timings: &mut Timings) -> Result<Vec<Found>> {
+    pub fn run(
+        &self,
+        image: &View,
+        start: Start,
+        thresholds: [f32; 3],
+        timings: &mut Timings,
+    ) -> Result<Vec<Found>> {
         let networks = &*self.networks;
-        let floors = self.floors;
+        let [propose, refine, output] = thresholds.map(logit);
+        let floors = Floors { propose, refine, output };
         match self.model.scheme() {
             Scheme::Classic => {
                 self.run_stages(&ClassicStages { networks, image, floors }, start, timings)

@@ -59,6 +59,10 @@ impl Timings {
         }
     }
 
+    pub(crate) fn multiply_adds(&self) -> u64 {
+        self.phases().iter().map(|(_, phase)| phase.multiply_adds).sum()
+    }
+
     pub(crate) fn phases(&self) -> [(&'static str, Phase); 5] {
         [
             ("decode", self.decode),

@@ -1,5 +1,6 @@
 //! The commands and their arguments. The doc comments are the help text.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -8,10 +9,13 @@ use clap::{Args, Parser, Subcommand};
 use mtcnn::batch::Existing;
 use mtcnn::report::Format;
 
+use super::choice_args::ChoiceArgs;
 use super::detection_args::{DetectionArgs, ModelArg};
-use super::image_args::{AnonymizeArgs, CropArgs, ImageArgs};
+use super::eval::EvalArgs;
+use super::image_args::{AnonymizeArgs, CropArgs, DrawArgs};
+use super::review::ReviewArgs;
 
-/// Finds faces in photos, with boxes, confidences and five keypoints.
+/// Finds faces in photos and videos, with boxes, confidences and five keypoints.
 #[derive(Parser)]
 #[command(
     name = "mtcnn",
@@ -31,12 +35,12 @@ pub(super) struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
-    /// Print the faces in photos
+    /// Print the faces in photos and videos
     #[command(after_help = "\
 Examples:
   mtcnn detect photo.jpg
   mtcnn detect photos/ -o faces.jsonl --resume
-  mtcnn detect photos/ --format coco -o faces.json")]
+  mtcnn detect clip.mp4 --format csv -o faces.csv")]
     Detect(DetectArgs),
 
     /// Save each face as an image or an array
@@ -48,17 +52,31 @@ Examples:
 
     /// Draw boxes, keypoints and confidences
     #[command(after_help = "Example:\n  mtcnn draw photo.jpg -o marked.jpg")]
-    Draw(ImageArgs),
+    Draw(DrawArgs),
 
     /// Hide faces. A detector misses some: check the results before you publish them
     #[command(after_help = "\
 Examples:
   mtcnn anonymize holiday/ -o public/
-  mtcnn anonymize --faces edited.jsonl -o public/ --with solid
+  mtcnn anonymize clip.mp4 -o public.mp4 --keep track:1
 
-The default --threshold and --min-face are lower than detect's, to find more faces. Photos in
-which none was found are listed on standard error. No EXIF, GPS, XMP or thumbnail is written.")]
+It looks harder than detect, and names the photos in which it found no face. No EXIF, GPS, XMP
+or thumbnail is written.")]
     Anonymize(AnonymizeArgs),
+
+    /// Check and correct a file of faces in your browser, before anonymizing
+    #[command(after_help = "\
+Example:
+  mtcnn anonymize photos/ -o public/ > faces.jsonl
+  mtcnn review faces.jsonl
+  mtcnn anonymize --faces faces.jsonl -o public/ --overwrite")]
+    Review(ReviewArgs),
+
+    /// Score the detector on photos that you have labelled
+    #[command(
+        after_help = "Example:\n  mtcnn eval photos/ --labels coco.json --threshold 0.2 --plot curve.svg"
+    )]
+    Eval(EvalArgs),
 
     /// Work with weights
     #[command(subcommand, after_help = "Example:\n  mtcnn model export -o weights/")]
@@ -100,32 +118,53 @@ pub(super) enum ModelCommand {
 
 #[derive(Args)]
 pub(super) struct BatchArgs {
-    /// Images, folders (walked recursively), or - for an image on standard input
+    /// Images, videos, folders (walked recursively), or - for an image on standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Also read paths from a file, one a line; - is standard input
-    #[arg(long, value_name = "FILE")]
-    pub files_from: Option<PathBuf>,
     /// Continue an interrupted run, skipping what it finished
     #[arg(long, requires = "output", conflicts_with = "overwrite")]
     resume: bool,
     /// Replace existing outputs (never inputs)
     #[arg(long)]
     overwrite: bool,
+    #[command(flatten)]
+    pub inputs: InputArgs,
+    #[command(flatten)]
+    pub choice: ChoiceArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs")]
+pub(super) struct InputArgs {
+    /// Also read paths from a file, one a line; - is standard input
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    pub files_from: Option<PathBuf>,
+    /// Paths end with NUL, in --files-from and --format paths
+    #[arg(short = '0', long, hide_short_help = true)]
+    pub null: bool,
+    /// Leave out the files and folders whose name or path matches. Repeatable
+    #[arg(long, value_name = "GLOB", hide_short_help = true)]
+    pub exclude: Vec<String>,
+    /// Take the faces from records, perhaps edited. With no PATH, do every photo in them
+    #[arg(long, value_name = "FILE")]
+    pub faces: Option<PathBuf>,
     /// Give a record to the first frame of an animation or page of a TIFF, or to each one
-    #[arg(long, value_name = "WHICH", default_value = "first", value_parser = ["first", "all"])]
+    #[arg(long, value_name = "WHICH", default_value = "first", value_parser = ["first", "all"], hide_short_help = true)]
     pub frames: String,
+    /// Also take the videos in folders
+    #[arg(long, hide_short_help = true)]
+    pub videos: bool,
+    /// Detect in every Nth frame of a video, and only track between [default: as often as needed]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub every: Option<NonZero<u32>>,
     /// Make the paths in records relative to this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub relative_to: Option<PathBuf>,
-    /// Print the time and the candidates of each stage on standard error
-    #[arg(long)]
-    pub timings: bool,
 }
 
 impl BatchArgs {
     pub fn has_inputs(&self) -> bool {
-        !self.paths.is_empty() || self.files_from.is_some()
+        !self.paths.is_empty() || self.inputs.files_from.is_some() || self.inputs.faces.is_some()
     }
 
     pub fn existing(&self) -> Existing {
@@ -139,15 +178,18 @@ impl BatchArgs {
 
 #[derive(Args)]
 pub(super) struct DetectArgs {
-    /// Write to a file (for yolo, a folder) instead of standard output
+    /// Write to a file (for yolo or xmp, a folder) instead of standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// The format of the results [default: jsonl]
     #[arg(long, value_parser = one_of::<Format>(Format::NAMES))]
     pub format: Option<Format>,
     /// Start CSV with a byte-order mark, for Excel
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub bom: bool,
+    /// Do only new and changed photos, and drop the records of deleted ones
+    #[arg(long, requires = "output", conflicts_with_all = ["resume", "overwrite"])]
+    pub update: bool,
     #[command(flatten)]
     pub batch: BatchArgs,
     #[command(flatten)]

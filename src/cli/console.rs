@@ -5,16 +5,24 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::ProgressBar;
 use mtcnn::Remedy;
 use mtcnn::batch::{Event, Job};
 
-use super::args::BatchArgs;
+use super::detection_args::DetectionArgs;
 use super::interrupt::{self, INTERRUPT};
+use super::progress::Progress;
 use super::{Refusal, Status};
 
+/// The records have them all.
+const MOST_CROP_WARNINGS: usize = 20;
+
 /// `images` is where the job writes images, if it does.
-pub(super) fn run(job: Job, args: &BatchArgs, images: Option<&Path>) -> Result<Status, Refusal> {
+pub(super) fn run(
+    job: Job,
+    args: &DetectionArgs,
+    images: Option<&Path>,
+) -> Result<Status, Refusal> {
     let bar = ProgressBar::hidden();
     let job = if images == Some(Path::new("-")) {
         job.records_to(io::stderr())
@@ -26,15 +34,21 @@ pub(super) fn run(job: Job, args: &BatchArgs, images: Option<&Path>) -> Result<S
     interrupt::watch();
     silence_panics_in_workers();
 
-    let total = run.summary().left;
-    if total > 1 {
-        show(&bar, total);
-    }
+    let inputs = run.summary().left;
+    let mut progress = Progress::new(bar, inputs);
+    let mut crop_warnings = 0;
     while let Some(event) = run.next() {
-        bar.suspend(|| tell(&event));
-        bar.set_position((total - run.summary().left) as u64);
+        match event {
+            Event::Frame { done, expected } => progress.show_frames(done, expected),
+            event => progress.suspend(|| tell(&event, &mut crop_warnings)),
+        }
+        progress.show_inputs(inputs - run.summary().left);
     }
-    bar.finish_and_clear();
+    progress.clear();
+    if crop_warnings > MOST_CROP_WARNINGS {
+        let more = crop_warnings - MOST_CROP_WARNINGS;
+        complain(format_args!("{more} more warnings about crops are in the records"));
+    }
     let summary = match run.finish() {
         Ok(summary) => summary,
         Err(error) => {
@@ -58,7 +72,7 @@ pub(super) fn run(job: Job, args: &BatchArgs, images: Option<&Path>) -> Result<S
     })
 }
 
-fn tell(event: &Event) {
+pub(super) fn tell(event: &Event, crop_warnings: &mut usize) {
     match event {
         Event::Record(record) => {
             let file = record.file.display();
@@ -66,6 +80,12 @@ fn tell(event: &Event) {
                 Ok(findings) => {
                     for warning in &findings.warnings {
                         complain(format_args!("{file}: warning: {warning}"));
+                    }
+                    for warning in findings.faces.iter().flat_map(|face| &face.warnings) {
+                        *crop_warnings += 1;
+                        if *crop_warnings <= MOST_CROP_WARNINGS {
+                            complain(format_args!("{file}: warning: {warning}"));
+                        }
                     }
                 }
                 Err(failure) => {
@@ -98,7 +118,7 @@ pub(super) fn complain(message: impl Display) {
 }
 
 /// Control characters in a file's name never reach the terminal.
-fn say(line: impl Display) {
+pub(super) fn say(line: impl Display) {
     let mut safe = String::new();
     for character in line.to_string().chars() {
         if character.is_control() {
@@ -109,14 +129,6 @@ fn say(line: impl Display) {
     }
     // With standard error closed, there is no one left to tell.
     let _ = writeln!(io::stderr(), "{safe}");
-}
-
-/// It draws only on a terminal.
-fn show(bar: &ProgressBar, photos: usize) {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  {eta} left");
-    bar.set_style(style.expect("a valid template"));
-    bar.set_length(photos as u64);
-    bar.set_draw_target(ProgressDrawTarget::stderr());
 }
 
 /// Standard output, with the progress bar out of its way.

@@ -13,7 +13,7 @@ use super::console::complain;
 #[derive(Args)]
 pub(super) struct ModelArg {
     /// v1 or v2, which are built in, or a folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v1]
-    #[arg(long, env = "MTCNN_MODEL", value_name = "NAME|DIR", value_parser = OsStringValueParser::new().map(PathBuf::from))]
+    #[arg(long, env = "MTCNN_MODEL", value_name = "NAME|DIR", value_parser = OsStringValueParser::new().map(PathBuf::from), hide_short_help = true)]
     model: Option<PathBuf>,
 }
 
@@ -34,37 +34,40 @@ pub(super) struct DetectionArgs {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     min_face: Option<FaceSize>,
     /// The largest face to look for
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, hide_short_help = true)]
     max_face: Option<FaceSize>,
     /// Each stage's threshold by itself, in place of --threshold
-    #[arg(long, value_name = "P,R,O", value_parser = thresholds)]
+    #[arg(long, value_name = "P,R,O", value_parser = thresholds, hide_short_help = true)]
     thresholds: Option<[f32; 3]>,
     /// Drop weaker faces from the result
-    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     min_confidence: Option<f32>,
     /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.709; with v2 0.5]
-    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     scale_factor: Option<f64>,
     /// Normalise brightness and contrast first; auto does so only for dim or flat photos
-    #[arg(long, value_name = "WHEN", default_value_t, value_parser = one_of::<Prewhiten>(Prewhiten::NAMES))]
+    #[arg(long, value_name = "WHEN", default_value_t, value_parser = one_of::<Prewhiten>(Prewhiten::NAMES), hide_short_help = true)]
     prewhiten: Prewhiten,
     /// Keep every face, or one a photo
     #[arg(long, value_name = "WHICH", default_value_t, value_parser = one_of::<Select>(Select::NAMES))]
     select: Select,
     /// Also search at 90, 180 and 270 degrees
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     any_rotation: bool,
     #[command(flatten)]
     model: ModelArg,
     /// What runs the networks; tract needs the cargo feature of that name
-    #[arg(long, default_value_t, value_parser = one_of::<Backend>(Backend::NAMES))]
+    #[arg(long, default_value_t, value_parser = one_of::<Backend>(Backend::NAMES), hide_short_help = true)]
     backend: Backend,
     /// The number of threads [default: all cores]
-    #[arg(short = 'j', long, value_name = "N")]
+    #[arg(short = 'j', long, value_name = "N", hide_short_help = true)]
     threads: Option<usize>,
     /// Refuse larger images from their header
-    #[arg(long, value_name = "N", default_value_t = Photo::DEFAULT_MAX_PIXELS)]
+    #[arg(long, value_name = "N", default_value_t = Photo::DEFAULT_MAX_PIXELS, hide_short_help = true)]
     max_pixels: u64,
+    /// Print the time and the candidates of each stage on standard error
+    #[arg(long, hide_short_help = true)]
+    pub timings: bool,
 }
 
 impl DetectionArgs {
@@ -77,6 +80,7 @@ impl DetectionArgs {
             .any_rotation(self.any_rotation)
             .backend(self.backend)
             .threads(self.threads.unwrap_or_else(cores))
+            .timed(self.timings)
             .max_pixels(self.max_pixels);
         if let Some(model) = self.model.chosen() {
             builder = builder.model_from(model);

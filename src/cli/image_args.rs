@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mtcnn::FaceSize;
-use mtcnn::batch::Job;
-use mtcnn::render::{Align, AnonymizeOptions, CropOptions, Format, Mask, Method};
+use mtcnn::batch::{Job, Keep};
+use mtcnn::render::{
+    Align, AnonymizeOptions, CropOptions, Fit, Format, Mask, Method, parse_colour,
+};
 
 use super::args::{BatchArgs, one_of};
 use super::detection_args::DetectionArgs;
@@ -15,19 +17,47 @@ use super::{Refusal, Status, console};
 
 #[derive(Args)]
 pub(super) struct ImageArgs {
-    /// A folder, in which the input tree is mirrored; or for one image a file, or - for standard output
+    /// A folder, which mirrors the inputs; or for one input a file, or - for standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: PathBuf,
-    /// Take the faces from detect's records, perhaps edited. With no PATH, do every photo in them
-    #[arg(long, value_name = "FILE")]
-    pub faces: Option<PathBuf>,
-    /// The quality of JPEG outputs, from 1 to 100 [default: a copy's is its input's, otherwise 95]
-    #[arg(long, value_name = "N")]
-    pub quality: Option<u8>,
     #[command(flatten)]
     pub batch: BatchArgs,
     #[command(flatten)]
+    pub writing: WritingArgs,
+    #[command(flatten)]
     pub detection: DetectionArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Writing")]
+pub(super) struct WritingArgs {
+    /// The quality of JPEG and video, from 1 to 100 [default: near the input's; for a crop 95]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub quality: Option<u8>,
+    /// For video: h264, hevc, vp9, av1, prores, ffv1 or one of ffmpeg's encoders [default: the input's]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    pub codec: Option<String>,
+    /// Mark images with this many dots per inch
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub dpi: Option<u16>,
+    /// Carry a photo's EXIF, GPS, IPTC and XMP over, but never a thumbnail, preview or face region
+    #[arg(long, hide_short_help = true)]
+    pub keep_metadata: bool,
+}
+
+#[derive(Args)]
+pub(super) struct DrawArgs {
+    /// Label each face with its place in the record, or its track
+    #[arg(long)]
+    pub number: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct CropSize {
+    pub sides: [u32; 2],
+    pub is_only_a_shape: bool,
 }
 
 impl ImageArgs {
@@ -37,47 +67,81 @@ impl ImageArgs {
                 "an image is not written to a terminal: redirect it, or give -o FILE".into()
             );
         }
-        console::run(job, &self.batch, Some(&self.output))
+        console::run(job, &self.detection, Some(&self.output))
     }
 }
 
 #[derive(Args)]
 pub(super) struct CropArgs {
-    /// The crop's side, or WxH
+    /// The crop's side, WxH, or a shape like 35:45 at the photo's own resolution
     #[arg(long, default_value = &*CropOptions::default().size[0].to_string().leak(), value_parser = size)]
-    pub size: [u32; 2],
-    /// Added to the box, half on each side: pixels, or a share of its longer side such as 30%
+    pub size: CropSize,
+    /// Added to the box, half on each side: pixels, or a share such as 30%
     #[arg(long, default_value_t = CropOptions::default().margin, allow_negative_numbers = true)]
     pub margin: FaceSize,
     /// Level the eyes, or fit all five keypoints to ArcFace's template
     #[arg(long, default_value_t, value_parser = one_of::<Align>(Align::NAMES))]
     pub align: Align,
     /// Stretch the box to the crop's shape, as FaceNet does
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub stretch: bool,
     /// The crops' format [default: png, or the output file's]
     #[arg(long = "as", value_name = "FORMAT", value_parser = crop_format())]
     pub format: Option<Format>,
     /// With --as npy, write pre-whitened float32 instead of uint8
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub whiten: bool,
+    /// From chin to crown, as a share of the crop's height such as 70%
+    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true)]
+    pub head: Option<f32>,
+    /// From the crop's top to the eyes, as a share of its height such as 45%
+    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true, hide_short_help = true)]
+    pub eye_line: Option<f32>,
+    /// Where the crop passes the photo's edge
+    #[arg(long, default_value_t, value_parser = one_of::<Fit>(Fit::NAMES), hide_short_help = true)]
+    pub fit: Fit,
+    /// What lies outside the photo, such as white or #e8f0ff [default: black, or transparent]
+    #[arg(long, value_name = "COLOUR", value_parser = parse_colour, hide_short_help = true)]
+    pub fill: Option<[u8; 4]>,
+    /// The crops' names, such as {stem}.jpg. An n in braces is the face's number
+    #[arg(long, value_name = "PATTERN", hide_short_help = true)]
+    pub name: Option<String>,
     #[command(flatten)]
     pub images: ImageArgs,
 }
 
 #[derive(Args)]
 pub(super) struct AnonymizeArgs {
-    /// What replaces a face
-    #[arg(long, value_name = "METHOD", default_value_t, value_parser = one_of::<Method>(Method::NAMES))]
-    pub with: Method,
-    /// The mask: the ellipse through the box's corners, or the box
-    #[arg(long, default_value_t, value_parser = one_of::<Mask>(Mask::NAMES))]
-    pub shape: Mask,
-    /// Grow each box's width and height first, by a share such as 0.25 or 25%
-    #[arg(long, value_name = "SHARE", default_value_t = AnonymizeOptions::default().grow, value_parser = share, allow_negative_numbers = true)]
-    pub grow: f32,
+    #[command(flatten)]
+    pub mask: MaskArgs,
+    /// Spare a face: largest, the one at X,Y, or a video's track:N. Repeatable
+    #[arg(long, value_name = "FACE")]
+    pub keep: Vec<Keep>,
     #[command(flatten)]
     pub images: ImageArgs,
+}
+
+#[derive(Args)]
+pub(super) struct MaskArgs {
+    /// What replaces a face
+    #[arg(long, value_name = "METHOD", default_value_t, value_parser = one_of::<Method>(Method::NAMES))]
+    with: Method,
+    /// The mask: the ellipse through the box's corners, or the box
+    #[arg(long, default_value_t, value_parser = one_of::<Mask>(Mask::NAMES), hide_short_help = true)]
+    shape: Mask,
+    /// Grow each box's width and height first, by a share such as 0.25 or 25%
+    #[arg(long, value_name = "SHARE", default_value_t = AnonymizeOptions::default().grow, value_parser = share, allow_negative_numbers = true, hide_short_help = true)]
+    grow: f32,
+}
+
+impl MaskArgs {
+    pub fn options(&self) -> AnonymizeOptions {
+        let mut options = AnonymizeOptions::default();
+        options.method = self.with;
+        options.mask = self.shape;
+        options.grow = self.grow;
+        options
+    }
 }
 
 fn crop_format() -> impl TypedValueParser<Value = Format> {
@@ -86,12 +150,12 @@ fn crop_format() -> impl TypedValueParser<Value = Format> {
         .try_map(|extension| Format::from_path(format!("crop.{extension}")).ok_or("unknown format"))
 }
 
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
-    match (width.parse(), height.parse()) {
-        (Ok(width), Ok(height)) => Ok([width, height]),
-        _ => Err("expected a size like 160 or 96x112"),
-    }
+fn size(text: &str) -> Result<CropSize, &'static str> {
+    let (width, height) = text.split_once(['x', 'X', ':']).unwrap_or((text, text));
+    let side = |side: &str| {
+        side.parse().map_err(|_| "expected a size like 160 or 96x112, or a shape like 35:45")
+    };
+    Ok(CropSize { sides: [side(width)?, side(height)?], is_only_a_shape: text.contains(':') })
 }
 
 fn share(text: &str) -> Result<f32, std::num::ParseFloatError> {

@@ -2,21 +2,19 @@
 
 use std::path::Path;
 
-use mtcnn::batch::{Job, Task};
-use mtcnn::render::{self, AnonymizeOptions, CropOptions, EncodeOptions};
-use mtcnn::{Detector, report};
+use mtcnn::batch::{Existing, Job, Task};
+use mtcnn::render::{self, CropOptions, EncodeOptions};
+use mtcnn::report;
 
 use super::Refusal;
 use super::args::{BatchArgs, DetectArgs};
 use super::console::complain;
-use super::image_args::{AnonymizeArgs, CropArgs, ImageArgs};
+use super::detection_args::DetectionArgs;
+use super::image_args::{AnonymizeArgs, CropArgs, DrawArgs, ImageArgs};
 
 const NO_INPUT: &str = "no input: give an image, a folder, - or --files-from (see --help)";
 
 pub(super) fn detect(args: &DetectArgs) -> Result<Job, Refusal> {
-    if !args.batch.has_inputs() {
-        return Err(NO_INPUT.into());
-    }
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
     if args.format == Some(report::Format::Yolo) && output.is_none() {
         return Err("--format yolo writes a folder of label files: give -o DIR".into());
@@ -24,9 +22,10 @@ pub(super) fn detect(args: &DetectArgs) -> Result<Job, Refusal> {
     if let Some(path) = output.filter(|_| args.format.is_none()) {
         mention_misleading_extension(path);
     }
-    let detector = args.detection.builder().timed(args.batch.timings).build()?;
-    args.detection.mention_idle_confidence(&detector);
-    let mut job = batch(&detector, Task::Detect, &args.batch);
+    let mut job = batch(Task::Detect, &args.batch, &args.detection)?;
+    if args.update {
+        job = job.existing(Existing::Update);
+    }
     if let Some(path) = output {
         job = job.output(path);
     }
@@ -45,7 +44,12 @@ fn mention_misleading_extension(output: &Path) {
 
 pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
     let mut options = CropOptions::default();
-    options.size = args.size;
+    options.size = args.size.sides;
+    options.own_resolution = args.size.is_only_a_shape;
+    options.head = args.head;
+    options.eye_line = args.eye_line;
+    options.fit = args.fit;
+    options.fill = args.fill;
     options.margin = args.margin;
     options.align = args.align;
     options.stretch = args.stretch;
@@ -62,55 +66,63 @@ pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
         _ if args.whiten => return Err("--whiten needs --as npy".into()),
         _ => args.format,
     };
-    let job = images(&args.images, Task::Crop(options))?;
+    let mut job = images(&args.images, Task::Crop(options))?;
+    if let Some(pattern) = &args.name {
+        job = job.crop_name(pattern);
+    }
     Ok(match format {
         Some(format) => job.crop_format(format),
         None => job,
     })
 }
 
-pub(super) fn draw(args: &ImageArgs) -> Result<Job, Refusal> {
-    images(args, Task::Draw)
+pub(super) fn draw(args: &DrawArgs) -> Result<Job, Refusal> {
+    Ok(images(&args.images, Task::Draw)?.numbered(args.number))
 }
 
 pub(super) fn anonymize(args: &AnonymizeArgs) -> Result<Job, Refusal> {
-    let mut options = AnonymizeOptions::default();
-    options.method = args.with;
-    options.mask = args.shape;
-    options.grow = args.grow;
-    images(&args.images, Task::Anonymize(options))
+    Ok(images(&args.images, Task::Anonymize(args.mask.options()))?.keep(args.keep.iter().copied()))
 }
 
 fn images(args: &ImageArgs, task: Task) -> Result<Job, Refusal> {
-    if !args.batch.has_inputs() && args.faces.is_none() {
-        return Err(NO_INPUT.into());
-    }
-    let builder = args.detection.builder().for_anonymizing(matches!(task, Task::Anonymize(_)));
-    let detector = builder.timed(args.batch.timings).build()?;
+    let writing = &args.writing;
     let mut encoding = EncodeOptions::default();
-    encoding.quality = args.quality;
-    let job = batch(&detector, task, &args.batch).output(&args.output).encoding(encoding);
-    match &args.faces {
-        Some(records) => {
-            args.detection.mention_idle_search();
-            Ok(job.faces_from(records))
-        }
-        None => {
-            args.detection.mention_idle_confidence(&detector);
-            Ok(job)
-        }
+    encoding.quality = writing.quality;
+    let mut job = batch(task, &args.batch, &args.detection)?.output(&args.output);
+    if let Some(name) = &writing.codec {
+        job = job.codec(name);
     }
+    if let Some(dpi) = writing.dpi {
+        job = job.dpi(dpi);
+    }
+    Ok(job.encoding(encoding).keep_metadata(writing.keep_metadata))
 }
 
-fn batch(detector: &Detector, task: Task, args: &BatchArgs) -> Job {
+fn batch(task: Task, args: &BatchArgs, detection: &DetectionArgs) -> Result<Job, Refusal> {
+    if !args.has_inputs() {
+        return Err(NO_INPUT.into());
+    }
+    let detector =
+        detection.builder().for_anonymizing(matches!(task, Task::Anonymize(_))).build()?;
     // The end of the process frees it faster than dropping would.
     let detector = Box::leak(Box::new(detector.until(&super::interrupt::INTERRUPT)));
     let mut job = Job::new(detector, task).inputs(&args.paths).existing(args.existing());
-    if let Some(list) = &args.files_from {
+    let inputs = &args.inputs;
+    if let Some(records) = &inputs.faces {
+        detection.mention_idle_search();
+        job = job.faces_from(records);
+    } else {
+        detection.mention_idle_confidence(detector);
+    }
+    if let Some(list) = &inputs.files_from {
         job = job.inputs_from(list);
     }
-    if let Some(folder) = &args.relative_to {
+    if let Some(folder) = &inputs.relative_to {
         job = job.relative_to(folder);
     }
-    job.all_frames(args.frames == "all")
+    if let Some(frames) = inputs.every {
+        job = job.every(frames);
+    }
+    job = job.nul_separated(inputs.null).exclude(&inputs.exclude);
+    Ok(args.choice.apply(job.videos(inputs.videos).all_frames(inputs.frames == "all")))
 }

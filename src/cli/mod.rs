@@ -1,11 +1,15 @@
 //! The `mtcnn` command: arguments in, a job on the library's public API, and a console.
 
 mod args;
+mod choice_args;
 mod console;
 mod detection_args;
+mod eval;
 mod image_args;
 mod interrupt;
 mod jobs;
+mod progress;
+mod review;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -62,6 +66,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             if message.use_stderr() { Status::Usage } else { Status::Success }
         }
     };
+    interrupt::end_if_terminated();
     status as u8
 }
 
@@ -85,10 +90,12 @@ fn command() -> clap::Command {
 
 fn dispatch(chosen: Command) -> Result<Status, Refusal> {
     match chosen {
-        Command::Detect(args) => console::run(jobs::detect(&args)?, &args.batch, None),
+        Command::Detect(args) => console::run(jobs::detect(&args)?, &args.detection, None),
         Command::Crop(args) => args.images.run(jobs::crop(&args)?),
-        Command::Draw(args) => args.run(jobs::draw(&args)?),
+        Command::Draw(args) => args.images.run(jobs::draw(&args)?),
         Command::Anonymize(args) => args.images.run(jobs::anonymize(&args)?),
+        Command::Review(args) => args.run(),
+        Command::Eval(args) => args.run(),
         Command::Model(ModelCommand::Export { model, output, overwrite }) => {
             export(&model, &output, overwrite)
         }

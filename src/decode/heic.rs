@@ -1,6 +1,6 @@
 //! HEIC, through `heifer`.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use heifer::heifer_hevc_dec::nal::NalUnit;
 use heifer::heifer_hevc_dec::params::ParameterSets;
@@ -15,24 +15,23 @@ use crate::photo::Quality;
 use crate::{Error, Photo, Result};
 
 /// The decoder starts threads of its own. Photos in flight share one pool's worth of them.
-static THREADS_IN_USE: AtomicUsize = AtomicUsize::new(0);
+static THREADS_IN_USE: Mutex<usize> = Mutex::new(0);
 
 struct Threads(usize);
 
 impl Threads {
     /// At least one, which is the caller's own.
     fn take_spare() -> Self {
-        let spare = |in_use: usize| rayon::current_num_threads().saturating_sub(in_use).max(1);
-        let add = |in_use: usize| Some(in_use + spare(in_use));
-        let (Ok(before) | Err(before)) =
-            THREADS_IN_USE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
-        Self(spare(before))
+        let mut in_use = THREADS_IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = rayon::current_num_threads().saturating_sub(*in_use).max(1);
+        *in_use += spare;
+        Self(spare)
     }
 }
 
 impl Drop for Threads {
     fn drop(&mut self) {
-        THREADS_IN_USE.fetch_sub(self.0, Ordering::Relaxed);
+        *THREADS_IN_USE.lock().unwrap_or_else(PoisonError::into_inner) -= self.0;
     }
 }
 

@@ -25,7 +25,9 @@ use std::path::Path;
 
 use image::metadata::Orientation;
 
-pub(crate) use sniff::{Container, HEAD_LEN, has_photo_extension, is_plainly_not_a_photo};
+pub(crate) use sniff::{
+    Container, HEAD_LEN, has_photo_extension, is_plainly_not_a_photo, starts_like_a_photo,
+};
 
 use self::frames::Sequence;
 use crate::error::{InFile, contain_panic};

@@ -45,8 +45,11 @@ pub(crate) fn is_plainly_not_a_photo(path: &Path, head: impl FnOnce() -> Option<
     if name.starts_with(b"._") {
         return true;
     }
-    !has_photo_extension(path)
-        && head().is_some_and(|head| readable(&head).is_none() && unreadable_photo(&head).is_none())
+    !has_photo_extension(path) && head().is_some_and(|head| !starts_like_a_photo(&head))
+}
+
+pub(crate) fn starts_like_a_photo(head: &[u8]) -> bool {
+    readable(head).is_some() || unreadable_photo(head).is_some()
 }
 
 pub(crate) fn has_photo_extension(path: &Path) -> bool {

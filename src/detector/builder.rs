@@ -187,7 +187,7 @@ impl DetectorBuilder {
         options.check()?;
         let isa = Isa::selected();
         let networks = networks(&model, options.backend, isa)?;
-        let cascade = Arc::new(Cascade::new(networks, model.clone(), options.thresholds));
+        let cascade = Arc::new(Cascade::new(networks, model.clone()));
         // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
         // the middle of it would hang the child, so only if threads of its own rule that out.
         if pool.is_none() {
@@ -204,7 +204,7 @@ impl DetectorBuilder {
         })
     }
 
-    fn options_for(&self, model: &Model) -> Options {
+    pub(super) fn options_for(&self, model: &Model) -> Options {
         let defaults =
             if self.for_anonymizing { Preset::anonymizing(model) } else { Preset::plain(model) };
         let thresholds = match self.thresholds {

@@ -4,6 +4,7 @@ mod builder;
 mod face;
 mod options;
 mod preset;
+mod variants;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -153,7 +154,11 @@ impl Detector {
         Ok((photo, detection))
     }
 
-    fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    pub(crate) fn check_size(&self, size: Size) -> Result<()> {
+        self.pyramid(size).map(drop)
+    }
+
+    pub(crate) fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match &self.pool {
             Some(pool) => pool.install(work),
             None => work(),
@@ -206,7 +211,8 @@ impl Detector {
         for &turn in turns {
             let image =
                 View { halvings: &halvings, scaling, turn, oversampling, cancel: &self.cancel };
-            by_turn.push((turn, self.cascade.run(&image, start, timings)?));
+            by_turn
+                .push((turn, self.cascade.run(&image, start, self.options.thresholds, timings)?));
         }
 
         let size = pixels.size();

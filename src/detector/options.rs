@@ -18,14 +18,14 @@ pub enum FaceSize {
 }
 
 impl FaceSize {
-    pub(super) fn pixels(self, shorter_side: usize) -> f64 {
+    pub(crate) fn pixels(self, shorter_side: usize) -> f64 {
         match self {
             Self::Pixels(pixels) => pixels,
             Self::Percent(percent) => (shorter_side as f64 * percent / 100.0).max(1.0),
         }
     }
 
-    fn check(self) -> Result<()> {
+    pub(crate) fn check(self) -> Result<()> {
         let valid = match self {
             Self::Pixels(pixels) => pixels >= 1.0 && pixels.is_finite(),
             Self::Percent(percent) => percent > 0.0 && percent <= 100.0,

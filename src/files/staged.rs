@@ -45,6 +45,18 @@ impl Staged {
         Self::write(path, |file| Ok(file.write_all(bytes)?))
     }
 
+    /// For another program to fill. Then call [`sync`](Self::sync).
+    pub fn temporary_path(&self) -> &Path {
+        &self.temporary
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        let file = File::options().write(true).open(&self.temporary).in_file(&self.path)?;
+        file.sync_data().in_file(&self.path)?;
+        self.len = file.metadata().in_file(&self.path)?.len();
+        Ok(())
+    }
+
     pub fn replace(self) -> Result<()> {
         self.temporary.persist(&self.path).map_err(io::Error::from).in_file(&self.path)
     }

@@ -15,6 +15,35 @@ pub struct Point {
     pub y: f32,
 }
 
+impl Point {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+
+    pub(crate) fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+
+    pub(crate) fn times(self, factor: f32) -> Self {
+        Self { x: self.x * factor, y: self.y * factor }
+    }
+
+    /// This share of the way to another.
+    pub(crate) fn towards(self, other: Self, share: f32) -> Self {
+        self.plus(other.minus(self).times(share))
+    }
+
+    pub(crate) fn distance(self, other: Self) -> f32 {
+        (self.x - other.x).hypot(self.y - other.y)
+    }
+
+    /// Clockwise, about the origin.
+    pub(crate) fn turned(self, radians: f32) -> Self {
+        let (sine, cosine) = radians.sin_cos();
+        Self { x: self.x * cosine - self.y * sine, y: self.x * sine + self.y * cosine }
+    }
+}
+
 /// An upright rectangle, in pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct BoundingBox {
@@ -50,6 +79,35 @@ impl BoundingBox {
 
     pub(crate) fn around(center: Point, width: f32, height: f32) -> Self {
         Self { x: center.x - width / 2.0, y: center.y - height / 2.0, width, height }
+    }
+
+    pub(crate) fn longer_side(&self) -> f32 {
+        self.width.max(self.height)
+    }
+
+    pub(crate) fn contains(&self, point: Point) -> bool {
+        let [left, top, right, bottom] = self.corners();
+        (left..=right).contains(&point.x) && (top..=bottom).contains(&point.y)
+    }
+
+    /// What both cover, over what either does.
+    pub(crate) fn overlap(&self, other: &Self) -> f32 {
+        let both = self.joined(other);
+        let width = (self.width + other.width - both.width).max(0.0);
+        let height = (self.height + other.height - both.height).max(0.0);
+        let shared = width * height;
+        shared / (self.area() + other.area() - shared)
+    }
+
+    /// The smallest box that holds both.
+    pub(crate) fn joined(&self, other: &Self) -> Self {
+        let [.., right, bottom] = self.corners();
+        Self::from_corners([
+            self.x.min(other.x),
+            self.y.min(other.y),
+            right.max(other.x + other.width),
+            bottom.max(other.y + other.height),
+        ])
     }
 
     /// The part inside an image, if it has any area.

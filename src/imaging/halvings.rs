@@ -37,6 +37,11 @@ impl<'a> Halvings<'a> {
         self.full
     }
 
+    /// The image itself, and then each halving.
+    pub fn levels(&self) -> impl Iterator<Item = Pixels<'_>> {
+        (0..=self.halves.len()).map(|level| self.level(level))
+    }
+
     /// The coarsest halving that shrinks by no more than `ratio`, and its scale.
     pub fn source_for(&self, ratio: f64) -> (Pixels<'_>, f64) {
         let level = (ratio as usize).max(1).ilog2().min(self.halves.len() as u32);

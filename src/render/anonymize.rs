@@ -87,6 +87,8 @@ impl AnonymizeOptions {
 /// is hidden there too. Colour under fully transparent pixels is erased throughout, since no one
 /// can check by eye what it shows. After an error the photo is unchanged.
 ///
+/// The box of a face to [`keep`](Mark::keep) stays as it was, except where another's own box lies.
+///
 /// A detector misses some faces: look at the result before you publish it.
 pub fn anonymize(
     photo: &mut Photo,
@@ -94,11 +96,16 @@ pub fn anonymize(
     options: &AnonymizeOptions,
 ) -> Result<()> {
     options.check()?;
-    let boxes = faces.into_iter().map(|face| face.into().visible_in(photo));
-    let mut boxes = boxes.collect::<Result<Vec<_>>>()?;
+    let mut boxes = Vec::new();
+    let mut kept = Vec::new();
+    for mark in faces.into_iter().map(Into::into) {
+        let bbox = mark.visible_in(photo)?;
+        if mark.keep { kept.push(Spared::of(bbox, photo)?) } else { boxes.push(bbox) }
+    }
     // Small faces go first, so that their finer grids never redraw part of a large face's mask.
     boxes.sort_by(|a, b| a.area().total_cmp(&b.area()));
-    boxes.into_iter().try_for_each(|bbox| hide(photo, bbox, options))?;
+    boxes.iter().try_for_each(|&bbox| hide(photo, bbox, options))?;
+    kept.iter().try_for_each(|face| face.restore(photo, &boxes))?;
     if photo.has_alpha() {
         let pixels = photo.data.chunks_exact_mut(photo.order.channels());
         pixels.filter(|pixel| pixel.last() == Some(&0)).for_each(|pixel| pixel.fill(0));
@@ -171,6 +178,43 @@ impl Area {
             right: self.columns.end as f64,
             bottom: self.rows.end as f64,
         }
+    }
+}
+
+/// A kept face's pixels, from before any mask was laid.
+struct Spared {
+    bbox: BoundingBox,
+    area: Area,
+    data: Vec<u8>,
+}
+
+impl Spared {
+    fn of(bbox: BoundingBox, photo: &Photo) -> Result<Self> {
+        let area = Area::touched_by(bbox, photo)?;
+        let channels = photo.order.channels();
+        let bytes = area.columns.start * channels..area.columns.end * channels;
+        let rows = area.rows.clone().map(|y| &photo.pixels().row(y)[bytes.clone()]);
+        Ok(Self { bbox, data: rows.collect::<Vec<_>>().concat(), area })
+    }
+
+    fn restore(&self, photo: &mut Photo, hidden: &[BoundingBox]) -> Result<()> {
+        // Boxes that do not meet can still touch one pixel.
+        let reach =
+            BoundingBox::around(self.bbox.center(), self.bbox.width + 4.0, self.bbox.height + 4.0);
+        let neighbours = hidden.iter().filter(|bbox| bbox.overlap(&reach) > 0.0);
+        let taken =
+            neighbours.map(|&bbox| Area::touched_by(bbox, photo)).collect::<Result<Vec<_>>>()?;
+        let channels = photo.order.channels();
+        let mut originals = self.data.chunks_exact(channels);
+        for y in self.area.rows.clone() {
+            for (x, original) in self.area.columns.clone().zip(&mut originals) {
+                if !taken.iter().any(|area| area.columns.contains(&x) && area.rows.contains(&y)) {
+                    photo.data[(y * photo.width as usize + x) * channels..][..channels]
+                        .copy_from_slice(original);
+                }
+            }
+        }
+        Ok(())
     }
 }
 

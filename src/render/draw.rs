@@ -18,6 +18,19 @@ const SMALLEST_TEXT: f32 = 11.0;
 /// Draws on the photo, which becomes colour if it was grey. A label is left out where it would be
 /// much wider than its face.
 pub fn draw(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Result<()> {
+    draw_labelled(photo, faces, false)
+}
+
+/// Like [`draw`], but each label is the face's track, or else its place in the list, from 1.
+pub fn draw_numbered(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Result<()> {
+    draw_labelled(photo, faces, true)
+}
+
+fn draw_labelled(
+    photo: &mut Photo,
+    faces: impl IntoIterator<Item: Into<Mark>>,
+    is_numbered: bool,
+) -> Result<()> {
     let marks = faces
         .into_iter()
         .map(Into::into)
@@ -32,21 +45,30 @@ pub fn draw(photo: &mut Photo, faces: impl IntoIterator<Item: Into<Mark>>) -> Re
     let mut canvas = pixels.into_image().into_rgba8();
 
     let extent = (width as f32 * height as f32).sqrt();
+    let stroke_for =
+        |bbox: BoundingBox| (extent / 260.0).min(bbox.area().sqrt() / 22.0).round().max(1.0);
     // The most confident face is drawn last, on top.
-    for Mark { bbox, confidence, keypoints } in marks.into_iter().rev() {
+    for &Mark { bbox, confidence, keypoints, .. } in marks.iter().rev() {
         let side = bbox.area().sqrt();
-        let stroke = (extent / 260.0).min(side / 22.0).round().max(1.0);
-        outline(&mut canvas, bbox, stroke);
+        outline(&mut canvas, bbox, stroke_for(bbox));
         let points = keypoints.into_iter().flat_map(|keypoints| keypoints.to_array());
         for (point, colour) in points.zip([EYE, EYE, NOSE, MOUTH, MOUTH]) {
             dot(&mut canvas, point, (side / 30.0).min(extent / 130.0).max(0.8), colour);
         }
-        if let Some(confidence) = confidence {
+        if let Some(confidence) = confidence.filter(|_| !is_numbered) {
             let text_height = (extent / 28.0).min(bbox.width / 2.6).max(SMALLEST_TEXT);
             // Rounding down keeps a mere 0.996 from reading as certainty.
             let text = format!("{:.2}", (confidence * 100.0).floor().min(99.0) / 100.0);
-            label(&mut canvas, bbox, stroke, &text, &font, text_height);
+            if label_width(&text, &font, text_height) <= 1.8 * bbox.width {
+                label(&mut canvas, bbox, stroke_for(bbox), &text, &font, text_height);
+            }
         }
+    }
+    // Numbers are there to be read, so none is left out or drawn over.
+    for (place, mark) in (1..).zip(&marks).filter(|_| is_numbered) {
+        let text = mark.track.unwrap_or(place).to_string();
+        let text_height = (extent / 22.0).min(mark.bbox.width / 1.5).max(SMALLEST_TEXT);
+        label(&mut canvas, mark.bbox, stroke_for(mark.bbox), &text, &font, text_height);
     }
     let data = if channels == 4 {
         canvas.into_raw()
@@ -94,6 +116,14 @@ fn dot(canvas: &mut RgbaImage, center: Point, radius: f32, colour: Rgba<u8>) {
     }
 }
 
+fn padding_for(height: f32) -> f32 {
+    (height / 6.0).round()
+}
+
+fn label_width(text: &str, font: &FontRef, height: f32) -> f32 {
+    text_size(height, font, text).0 as f32 + 2.0 * padding_for(height)
+}
+
 fn label(
     canvas: &mut RgbaImage,
     bbox: BoundingBox,
@@ -102,11 +132,8 @@ fn label(
     font: &FontRef,
     height: f32,
 ) {
-    let padding = (height / 6.0).round();
-    let width = text_size(height, font, text).0 as f32 + 2.0 * padding;
-    if width > 1.8 * bbox.width {
-        return;
-    }
+    let padding = padding_for(height);
+    let width = label_width(text, font, height);
     let x = (bbox.x.round() - stroke).min(canvas.width() as f32 - width).max(0.0);
     let y = (bbox.y.round() - height.round()).max(0.0);
     fill(canvas, x, y, width, height.round());

@@ -20,14 +20,17 @@ mod anonymize;
 mod crop;
 mod draw;
 mod encode;
+mod metadata;
 
 pub use anonymize::{AnonymizeOptions, Mask, Method, anonymize};
-pub use crop::{Align, Crop, CropOptions, crop};
-pub use draw::draw;
+pub use crop::{Align, Crop, CropOptions, Fit, crop, parse_colour};
+pub use draw::{draw, draw_numbered};
 pub use encode::{EncodeOptions, Format, encode, encode_with};
+pub use metadata::Metadata;
 
 pub(crate) use encode::Animation;
 
+use crate::video::TrackedFace;
 use crate::{BoundingBox, Face, Keypoints, Photo, Result};
 
 /// A face to render: a detected [`Face`], or a bare [`BoundingBox`] from anywhere else.
@@ -40,17 +43,43 @@ pub struct Mark {
     pub confidence: Option<f32>,
     /// Drawn as dots, and needed for alignment.
     pub keypoints: Option<Keypoints>,
+    /// In a video, its track.
+    pub track: Option<u64>,
+    /// Whether [`anonymize`] spares it.
+    pub keep: bool,
+    /// These are only passed on to its record.
+    pub(crate) is_filled: bool,
+    pub(crate) rotation: Option<u16>,
 }
 
 impl From<BoundingBox> for Mark {
     fn from(bbox: BoundingBox) -> Self {
-        Self { bbox, confidence: None, keypoints: None }
+        Self {
+            bbox,
+            confidence: None,
+            keypoints: None,
+            track: None,
+            keep: false,
+            is_filled: false,
+            rotation: None,
+        }
     }
 }
 
 impl From<Face> for Mark {
     fn from(face: Face) -> Self {
-        Self { bbox: face.bbox, confidence: Some(face.confidence), keypoints: Some(face.keypoints) }
+        Self {
+            confidence: Some(face.confidence),
+            keypoints: Some(face.keypoints),
+            rotation: face.rotation,
+            ..face.bbox.into()
+        }
+    }
+}
+
+impl From<TrackedFace> for Mark {
+    fn from(tracked: TrackedFace) -> Self {
+        Self { track: Some(tracked.track), is_filled: tracked.is_filled, ..tracked.face.into() }
     }
 }
 

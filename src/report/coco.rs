@@ -51,6 +51,8 @@ struct Annotation {
     area: f64,
     iscrowd: u8,
     score: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    track_id: Option<u64>,
     /// For each point: x, y and its visibility, or three zeros.
     keypoints: Vec<Number>,
     num_keypoints: usize,
@@ -131,6 +133,7 @@ impl Annotation {
             area: hundredths(width * height),
             iscrowd: 0,
             score: face.confidence,
+            track_id: face.track,
             keypoints,
             num_keypoints,
         }

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::json_input::{Object, each_item, parsed};
 use super::record::FIELDS;
-use super::{Name, NamedPoints};
+use super::{Findings, Name, NamedPoints, Record};
 use crate::render::Mark;
 use crate::{BoundingBox, Error, Photo, Point, Result};
 
@@ -61,10 +61,7 @@ impl FacesFile {
         if let Some(unknown) = record.names().find(|name| !FIELDS.contains(name)) {
             return Err(error!(InvalidInput, "{unknown:?} is not a field of a record; {A_RECORD}"));
         }
-        let name = Name {
-            file: record.required("file", "a path in quotes")?,
-            file_hex: record.field("file_hex", "text in quotes")?,
-        };
+        let name = Name::in_record(record)?;
         let is_error = record.field::<IgnoredAny>("error", "anything")?.is_some();
         let faces: Option<Vec<Object>> = if is_error {
             record.field("faces", FACES)?
@@ -97,13 +94,30 @@ impl FacesFile {
         Ok(())
     }
 
-    pub fn faces_of(&self, photo: &Path, frame: u64) -> Option<GivenFaces<'_>> {
-        let entry = self.entries.get(&identity(photo))?.get(&frame)?;
-        Some(GivenFaces { source: &self.source, entry })
+    /// `None` for a frame with no record. A photo with none at all is an error.
+    pub fn faces_of(&self, photo: &Path, frame: u64) -> Result<Option<GivenFaces<'_>>> {
+        let frames = self.entries.get(&identity(photo)).ok_or_else(|| {
+            error!(InvalidInput, "{} has no record for this photo", self.source.display())
+        })?;
+        Ok(frames.get(&frame).map(|entry| GivenFaces { source: &self.source, entry }))
     }
 
-    pub fn no_record(&self) -> Error {
-        error!(InvalidInput, "{} has no record for this photo", self.source.display())
+    /// Of each photo's first frame. A size that was not given is zero.
+    pub fn records(&self) -> Vec<Record> {
+        let record = |path: &PathBuf| {
+            let entry = self.entries.get(&identity(path))?.get(&0)?;
+            let findings = entry.marks.as_ref().map(|marks| Findings {
+                width: entry.width.unwrap_or_default() as u32,
+                height: entry.height.unwrap_or_default() as u32,
+                faces: marks.iter().map(|&mark| mark.into()).collect(),
+                ..Findings::default()
+            });
+            Some(Record::new(
+                path,
+                findings.ok_or_else(|| error!(InvalidInput, "the record is an error")),
+            ))
+        };
+        self.photos.iter().filter_map(record).collect()
     }
 
     /// Changes whenever a photo's faces do.
@@ -121,6 +135,10 @@ impl FacesFile {
 }
 
 impl GivenFaces<'_> {
+    pub fn marks(&self) -> &[Mark] {
+        self.entry.marks.as_deref().unwrap_or_default()
+    }
+
     pub fn marks_for(&self, photo: &Photo) -> Result<Vec<Mark>> {
         let width = self.entry.width.unwrap_or(photo.width().into());
         let height = self.entry.height.unwrap_or(photo.height().into());
@@ -140,7 +158,7 @@ impl GivenFaces<'_> {
     /// Many tools give boxes as shares of the image, which here would hide one pixel.
     pub fn look_normalised(&self) -> bool {
         let is_tiny = |mark: &Mark| mark.bbox.corners().iter().all(|&edge| edge <= 2.0);
-        self.entry.marks.iter().flatten().any(is_tiny)
+        self.marks().iter().any(is_tiny)
     }
 
     /// Points an error about these faces to their line.
@@ -176,5 +194,12 @@ fn mark(face: &Object) -> Result<Mark> {
         named.map(|named| named.to_array().map(|[x, y]| Point { x: x as f32, y: y as f32 }));
     let is_near = points.iter().flatten().all(|point| point.x.abs().max(point.y.abs()) < FAR_AWAY);
     ensure!(is_near, InvalidInput, "a keypoint is far outside any image");
-    Ok(Mark { bbox, confidence, keypoints: points.map(Into::into) })
+    Ok(Mark {
+        confidence,
+        keypoints: points.map(Into::into),
+        track: face.field("track", "a whole number")?,
+        keep: face.field("keep", "true or false")?.unwrap_or(false),
+        is_filled: face.field("filled", "true or false")?.unwrap_or(false),
+        ..bbox.into()
+    })
 }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// Calls `visit` with each item and the line where it starts. The items follow one another, on
 /// one line or indented over many, or they are the elements of an array.
-pub(super) fn each_item(
+pub(crate) fn each_item(
     bytes: &[u8],
     mut visit: impl FnMut(usize, &RawValue) -> Result<()>,
 ) -> Result<()> {
@@ -71,16 +71,20 @@ impl<'a> Lines<'a> {
     }
 }
 
-pub(super) fn parsed<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
+pub(crate) fn parsed<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
     serde_json::from_str(value.get()).ok()
 }
 
 /// An object's fields. Unlike a map, it notices a name that is given twice.
-pub(super) struct Object<'a>(Vec<(String, &'a RawValue)>);
+pub(crate) struct Object<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
     }
 
     /// `None` if the field is absent or null. `expected` completes "it should be ...".

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Object;
 use super::text::path_from;
+use crate::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Name {
@@ -19,6 +21,13 @@ impl Name {
         let bytes = path.as_os_str().as_encoded_bytes();
         let file_hex = path.to_str().is_none().then(|| hex::encode(bytes));
         Self { file: path.to_string_lossy().into_owned(), file_hex }
+    }
+
+    pub fn in_record(record: &Object) -> Result<Self> {
+        Ok(Self {
+            file: record.required("file", "a path in quotes")?,
+            file_hex: record.field("file_hex", "text in quotes")?,
+        })
     }
 
     pub fn to_path(&self) -> PathBuf {

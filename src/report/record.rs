@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Name;
+use crate::measure::Pose;
 use crate::render::Mark;
 use crate::{Detection, Face, Point, Remedy, Result};
 
 /// Every field that a record can have.
-pub(super) const FIELDS: [&str; 11] = [
-    "file", "file_hex", "frame", "time", "frames", "width", "height", "faces", "output",
+pub(super) const FIELDS: [&str; 12] = [
+    "file", "file_hex", "frame", "time", "frames", "width", "height", "faces", "found", "output",
     "warnings", "error",
 ];
 
@@ -45,12 +46,22 @@ pub struct Findings {
     pub height: u32,
     /// The most confident comes first.
     pub faces: Vec<RecordedFace>,
+    /// Where a filter or a selection dropped faces: how many there were before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found: Option<usize>,
     /// The file that was written for the image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     /// Reasons why faces may be missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// It has too few faces or too many. Only a journal has such records, to know them as done.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(crate) left_out: bool,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
 }
 
 /// The record of an image that could not be done.
@@ -82,12 +93,30 @@ pub struct RecordedFace {
     /// As in [`Face::rotation`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rotation: Option<u16>,
+    /// In a video, as in [`TrackedFace::track`](crate::video::TrackedFace::track).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub track: Option<u64>,
+    /// Whether the tracker placed it, and not the detector.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub filled: bool,
+    /// As in [`Mark::keep`].
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub keep: bool,
+    /// If it was measured, and has keypoints.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pose: Option<Pose>,
+    /// If it was measured, as [`sharpness`](crate::measure::sharpness) gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sharpness: Option<f64>,
     /// The file that its crop was written to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     /// As in [`Crop::matrix`](crate::render::Crop::matrix).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<[[f64; 3]; 2]>,
+    /// What is amiss with its crop: that it is enlarged, or padded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// [`Keypoints`](crate::Keypoints) as they are written: x, then y.
@@ -122,6 +151,10 @@ impl Record {
             Failure { kind: error.kind().to_owned(), message, remedy: cause.remedy }
         });
         Self { file, outcome }
+    }
+
+    pub(crate) fn is_left_out(&self) -> bool {
+        self.outcome.as_ref().is_ok_and(|findings| findings.left_out)
     }
 }
 
@@ -171,6 +204,10 @@ fn rounded(value: impl Into<f64>, scale: f64) -> f64 {
 }
 
 impl RecordedFace {
+    pub(crate) fn set_sharpness(&mut self, sharpness: f32) {
+        self.sharpness = Some(rounded(sharpness, 1e3));
+    }
+
     pub(crate) fn set_matrix(&mut self, matrix: [[f64; 3]; 2]) {
         self.matrix = Some(matrix.map(|row| row.map(|value| rounded(value, 1e8))));
     }
@@ -192,16 +229,22 @@ impl From<Mark> for RecordedFace {
             bbox: [left, top, rounded(right - left, 100.0), rounded(bottom - top, 100.0)],
             confidence: mark.confidence.map(|confidence| rounded(confidence, 1e6)),
             keypoints,
-            rotation: None,
+            rotation: mark.rotation,
+            track: mark.track,
+            filled: mark.is_filled,
+            keep: mark.keep,
+            pose: None,
+            sharpness: None,
             output: None,
             matrix: None,
+            warnings: Vec::new(),
         }
     }
 }
 
 impl From<Face> for RecordedFace {
     fn from(face: Face) -> Self {
-        Self { rotation: face.rotation, ..Mark::from(face).into() }
+        Mark::from(face).into()
     }
 }
 
@@ -225,6 +268,8 @@ mod tests {
             width: 1,
             height: 1,
             faces: Vec::new(),
+            found: Some(1),
+            left_out: false,
             output: Some(String::new()),
             warnings: vec![String::new()],
         };

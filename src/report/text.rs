@@ -9,7 +9,7 @@ use crate::Result;
 
 /// UTF-8 with `\n` in each line's end. A byte-order mark picks the encoding. Without one the bytes
 /// are left as they are, since a Unix path need not be UTF-8.
-pub(super) fn plain_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+pub(crate) fn plain_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     let mut text = match Encoding::for_bom(bytes) {
         Some((encoding, _)) => Cow::Owned(encoding.decode(bytes).0.into_owned().into_bytes()),
         None => Cow::Borrowed(bytes),
@@ -36,6 +36,13 @@ pub(crate) fn path_list(bytes: &[u8]) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(paths)
+}
+
+/// As `find -print0` writes them, with every byte part of a name.
+pub(crate) fn nul_separated_paths(bytes: &[u8]) -> Result<Vec<PathBuf>> {
+    let is_lines = !bytes.contains(&0) && bytes.contains(&b'\n');
+    ensure!(!is_lines, InvalidInput, "its paths are on lines, and not separated by NUL");
+    Ok(bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_from).collect())
 }
 
 pub(super) fn path_from(bytes: &[u8]) -> PathBuf {

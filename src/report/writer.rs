@@ -1,9 +1,10 @@
 //! Records into one stream, in any format.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use super::coco::Coco;
-use super::{Record, csv};
+use super::{Extras, Record, csv};
 use crate::Result;
 
 /// How records are written.
@@ -21,9 +22,29 @@ pub enum Format {
     Coco,
     /// A label file for each image. Only a [`Job`](crate::batch::Job) writes these.
     Yolo,
+    /// The path of each image that was read, a line each.
+    Paths,
+    /// Face regions in an XMP sidecar for each image. Only a [`Job`](crate::batch::Job) writes these.
+    Xmp,
 }
 
-named!(Format { JsonLines => "jsonl", Json => "json", Csv => "csv", Coco => "coco", Yolo => "yolo" });
+impl Format {
+    pub(crate) fn is_a_file_for_each(self) -> bool {
+        matches!(self, Self::Yolo | Self::Xmp)
+    }
+}
+
+/// A format, and the choices within it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    pub format: Format,
+    pub has_bom: bool,
+    /// Paths end with NUL instead of a line break.
+    pub uses_nul: bool,
+    pub extras: Extras,
+}
+
+named!(Format { JsonLines => "jsonl", Json => "json", Csv => "csv", Coco => "coco", Yolo => "yolo", Paths => "paths", Xmp => "xmp" });
 
 /// Writes and flushes each record whole, so that an interrupted run loses none that it reported.
 pub struct Writer<W> {
@@ -35,24 +56,43 @@ pub struct Writer<W> {
 
 enum Layout {
     JsonLines,
-    Json { records: usize },
-    Csv,
+    Json {
+        records: usize,
+    },
+    Csv(Extras),
     Coco(Coco),
+    /// `latest` keeps a video's frames from repeating its path.
+    Paths {
+        end: u8,
+        latest: Option<PathBuf>,
+    },
 }
 
 impl<W: Write> Writer<W> {
     /// Fails for a format that is a file for each image.
     pub fn new(format: Format, output: W) -> Result<Self> {
-        let (layout, opening) = match format {
+        Self::styled(Style { format, ..Style::default() }, output)
+    }
+
+    pub(crate) fn styled(style: Style, output: W) -> Result<Self> {
+        let (layout, opening) = match style.format {
             Format::JsonLines => (Layout::JsonLines, Vec::new()),
             Format::Json => (Layout::Json { records: 0 }, b"[".to_vec()),
-            Format::Csv => (Layout::Csv, csv::header()?),
+            Format::Csv => (Layout::Csv(style.extras), csv::header(style.extras)?),
             Format::Coco => (Layout::Coco(Coco::default()), Coco::opening().into()),
-            Format::Yolo => {
-                return Err(error!(InvalidOption, "yolo is a folder of label files, not one file"));
+            Format::Paths => {
+                let end = if style.uses_nul { 0 } else { b'\n' };
+                (Layout::Paths { end, latest: None }, Vec::new())
+            }
+            format @ (Format::Yolo | Format::Xmp) => {
+                return Err(error!(
+                    InvalidOption,
+                    "{format} is a file for each image, not one file"
+                ));
             }
         };
-        Ok(Self { layout, output, opening })
+        let writer = Self { layout, output, opening };
+        Ok(if style.has_bom { writer.with_bom() } else { writer })
     }
 
     /// Starts with a byte-order mark, without which Excel misreads the accents in a CSV file.
@@ -73,7 +113,16 @@ impl<W: Write> Writer<W> {
                 write!(bytes, "{separator}\n  {}", text.replace('\n', "\n  "))?;
                 *records += 1;
             }
-            Layout::Csv => bytes.extend(csv::rows(record)?),
+            Layout::Csv(extras) => bytes.extend(csv::rows(record, *extras)?),
+            Layout::Paths { end, latest } => {
+                let is_new = latest.as_ref() != Some(&record.file);
+                if record.outcome.as_ref().is_ok_and(|findings| is_new || findings.frame.is_none())
+                {
+                    bytes.extend(record.file.as_os_str().as_encoded_bytes());
+                    bytes.push(*end);
+                    *latest = Some(record.file.clone());
+                }
+            }
             Layout::Coco(coco) => bytes.extend(coco.add(record).bytes()),
         }
         self.output.write_all(&bytes)?;
@@ -86,7 +135,7 @@ impl<W: Write> Writer<W> {
         match &self.layout {
             Layout::Json { .. } => self.output.write_all(b"\n]\n")?,
             Layout::Coco(coco) => self.output.write_all(coco.closing().as_bytes())?,
-            Layout::JsonLines | Layout::Csv => {}
+            Layout::JsonLines | Layout::Csv(_) | Layout::Paths { .. } => {}
         }
         self.output.flush()?;
         Ok(self.output)

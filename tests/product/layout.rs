@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::in_repository;
 
 const LAYERS: &str = "array error names random cancel numeric geometry files simd photo decode imaging \
-    network model backend cascade detector render report batch cli internal";
+    network model backend cascade detector measure track video render report eval batch review cli internal";
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
@@ -37,7 +37,7 @@ fn no_import_runs_up_the_layout() {
 
     let source = in_repository("src");
     let files = walkdir::WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path());
-    for path in files.filter(|path| path.is_file()) {
+    for path in files.filter(|path| path.extension().is_some_and(|kind| kind == "rs")) {
         let text = std::fs::read_to_string(&path).unwrap();
         assert!(text.starts_with("//!"), "{path:?} does not open with a line on its job");
         let module = words(path.strip_prefix(&source).unwrap().to_str().unwrap()).next().unwrap();

@@ -1,97 +1,21 @@
 //! Cutting out a face, upright or aligned.
 
+mod framing;
+mod options;
+
 use image::{ImageBuffer, Luma, LumaA, Pixel, Rgb, Rgba};
 use imageproc::geometric_transformations::{Border, Interpolation, Projection, warp_into};
 
+pub use options::{Align, CropOptions, Fit, parse_colour};
+
+use self::framing::{bounds_of, framing};
 use super::Mark;
 use crate::geometry::{Affine, Place, Rect, Size};
 use crate::imaging::resample_to_bytes;
-use crate::{BoundingBox, FaceSize, Photo, Result};
+use crate::{Photo, Result};
 
-const ARCFACE_SIDE: f64 = 112.0;
-/// insightface's other frame, in which the template lies 8 pixels further right.
-const ARCFACE_WIDER_SIDE: f64 = 128.0;
-/// Counted from the centre of the first pixel, as OpenCV does.
-const ARCFACE_TEMPLATE: [[f64; 2]; 5] = [
-    [38.2946, 51.6963],
-    [73.5318, 51.5014],
-    [56.0252, 71.7366],
-    [41.5493, 92.3655],
-    [70.7299, 92.2041],
-];
-const LARGEST_SIDE: u32 = 8192;
-
-/// How a crop is turned.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum Align {
-    /// Not at all.
-    #[default]
-    None,
-    /// About the box's centre, until the eyes are level.
-    Eyes,
-    /// By the least-squares similarity from the five keypoints to ArcFace's template. As in
-    /// insightface, its frame is 128x128 if the crop's shorter side is a multiple of that and not
-    /// of 112, and otherwise 112x112. The frame is scaled to that side and centred.
-    ArcFace,
-}
-
-named!(Align { None => "none", Eyes => "eyes", ArcFace => "arcface" });
-
-/// How to [`crop`]. Start from `default()` and set fields.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct CropOptions {
-    /// The crop's width and height: 160x160 by default.
-    pub size: [u32; 2],
-    /// Added to the box's width and height, half on each side: source pixels, or a share of the
-    /// box's longer side. None by default.
-    pub margin: FaceSize,
-    /// How the crop is turned.
-    pub align: Align,
-    /// Stretches the box, clipped to the image, to the crop's shape, as FaceNet does. Otherwise
-    /// the box is widened to that shape, and what lies outside the image is black or transparent.
-    pub stretch: bool,
-}
-
-impl Default for CropOptions {
-    fn default() -> Self {
-        Self { size: [160, 160], margin: FaceSize::Pixels(0.0), align: Align::None, stretch: false }
-    }
-}
-
-impl CropOptions {
-    pub(crate) fn check(&self) -> Result<()> {
-        let [width, height] = self.size;
-        let margin = self.margin;
-        let sides_fit = self.size.iter().all(|side| (1..=LARGEST_SIDE).contains(side));
-        ensure!(
-            sides_fit,
-            InvalidOption,
-            "a crop's sides are from 1 to {LARGEST_SIDE}, not {width}x{height}"
-        );
-        ensure!(
-            (0.0..=1e5).contains(&self.margin_for(100.0)),
-            InvalidOption,
-            "a margin is from 0 to 100000, not {margin}"
-        );
-        let is_free =
-            self.align != Align::ArcFace || !(self.stretch || self.margin_for(100.0) > 0.0);
-        ensure!(
-            is_free,
-            InvalidOption,
-            "ArcFace's template fixes the framing, so it takes no margin and no stretch"
-        );
-        Ok(())
-    }
-
-    fn margin_for(&self, longer_side: f32) -> f32 {
-        match self.margin {
-            FaceSize::Pixels(pixels) => pixels as f32,
-            FaceSize::Percent(percent) => longer_side * percent as f32 / 100.0,
-        }
-    }
-}
+/// In the photo's pixels. A crop that passes its edge by less shows no bar.
+const SLIVER: f64 = 0.05;
 
 /// A face, cut out.
 #[derive(Debug, Clone, PartialEq)]
@@ -101,6 +25,16 @@ pub struct Crop {
     pub photo: Photo,
     /// The affine map from the source's coordinates to the crop's: `[x', y'] = matrix * [x, y, 1]`.
     pub matrix: [[f64; 3]; 2],
+    /// Whether part of it lies outside the source.
+    pub is_padded: bool,
+}
+
+impl Crop {
+    /// The crop's pixels to one of the source's. Over 1, it is enlarged.
+    pub fn scale(&self) -> f64 {
+        let [across, down] = self.matrix.map(|[a, b, _]| a.hypot(b));
+        across.max(down)
+    }
 }
 
 /// Cuts out one face. Shrinking averages by area, so it does not alias.
@@ -108,83 +42,104 @@ pub fn crop(photo: &Photo, face: impl Into<Mark>, options: &CropOptions) -> Resu
     options.check()?;
     let face = face.into();
     face.visible_in(photo)?;
-    let matrix = framing(photo, &face, options)?;
-    let inverse = matrix
-        .inverse()
-        .ok_or_else(|| error!(InvalidInput, "the face's keypoints all coincide"))?;
-    let [width, height] = options.size;
-    let size = Size::new(width, height);
-    let bounds = bounds_of(size, inverse);
-    let data = match options.align {
-        Align::None => resample_to_bytes(photo.pixels(), bounds, size),
-        _ => turned(photo, matrix, bounds, size)?,
-    };
-    let pixels = Photo::new(width, height, photo.order.channels(), data);
-    Ok(Crop { photo: Photo { profile: photo.profile.clone(), ..pixels }, matrix: matrix.0 })
+    let (size, matrix) = framing(photo, &face, options)?;
+    let mut cut = Cut::new(size, matrix, options.align)?;
+    let whole = Rect::of_size(photo.pixels().size());
+    if options.fit == Fit::Shift {
+        cut = cut.shifted_into(whole)?;
+    }
+    let overhang = cut.overhang(whole);
+    let is_padded = overhang > SLIVER;
+    ensure!(
+        !is_padded || options.fit != Fit::Error,
+        InvalidInput,
+        "the crop passes the photo's edge by {} pixels",
+        overhang.ceil()
+    );
+
+    let mut pixels = cut.of(photo)?;
+    if let Some(colour) = options.fill.filter(|_| is_padded) {
+        let white = vec![u8::MAX; photo.pixels().size().area()];
+        let coverage = cut.of(&Photo::new(photo.width, photo.height, 1, white))?;
+        pixels = filled(pixels, &coverage.data, colour);
+    }
+    Ok(Crop {
+        photo: Photo { profile: photo.profile.clone(), ..pixels },
+        matrix: cut.matrix.0,
+        is_padded,
+    })
 }
 
-/// The part of the photo that a crop of this size draws on.
-fn bounds_of(crop: Size, to_photo: Affine) -> Rect {
-    let Rect { left, top, right, bottom } = Rect::of_size(crop);
-    let corners = [(left, top), (right, top), (left, bottom), (right, bottom)];
-    let corners = corners.map(|(x, y)| to_photo.apply(Place { x, y }));
-    let across = corners.map(|corner| corner.x);
-    let down = corners.map(|corner| corner.y);
-    Rect {
-        left: across.into_iter().fold(f64::INFINITY, f64::min),
-        top: down.into_iter().fold(f64::INFINITY, f64::min),
-        right: across.into_iter().fold(f64::NEG_INFINITY, f64::max),
-        bottom: down.into_iter().fold(f64::NEG_INFINITY, f64::max),
+/// A crop's place in a photo.
+struct Cut {
+    size: Size,
+    matrix: Affine,
+    /// The upright part of the photo that it draws on.
+    bounds: Rect,
+    align: Align,
+}
+
+impl Cut {
+    fn new(size: Size, matrix: Affine, align: Align) -> Result<Self> {
+        let inverse = matrix
+            .inverse()
+            .ok_or_else(|| error!(InvalidInput, "the face's keypoints all coincide"))?;
+        Ok(Self { size, matrix, bounds: bounds_of(size, inverse), align })
+    }
+
+    fn overhang(&self, photo: Rect) -> f64 {
+        let Rect { left, top, right, bottom } = self.bounds;
+        [-left, -top, right - photo.right, bottom - photo.bottom].into_iter().fold(0.0, f64::max)
+    }
+
+    /// By the least that takes it inside, or if it is the larger, that takes the photo inside it.
+    fn shifted_into(&self, photo: Rect) -> Result<Self> {
+        let least =
+            |to_start: f64, to_end: f64| 0.0_f64.clamp(to_start.min(to_end), to_start.max(to_end));
+        let shift = Place {
+            x: least(-self.bounds.left, photo.right - self.bounds.right),
+            y: least(-self.bounds.top, photo.bottom - self.bounds.bottom),
+        };
+        let rows = self.matrix.0.map(|[a, b, offset]| [a, b, offset - a * shift.x - b * shift.y]);
+        Self::new(self.size, Affine(rows), self.align)
+    }
+
+    /// Zero outside the photo.
+    fn of(&self, photo: &Photo) -> Result<Photo> {
+        let data = match self.align {
+            Align::None => resample_to_bytes(photo.pixels(), self.bounds, self.size),
+            _ => turned(photo, self.matrix, self.bounds, self.size)?,
+        };
+        Ok(Photo::new(
+            self.size.width as u32,
+            self.size.height as u32,
+            photo.order.channels(),
+            data,
+        ))
     }
 }
 
-fn framing(photo: &Photo, face: &Mark, options: &CropOptions) -> Result<Affine> {
-    let [width, height] = options.size.map(f64::from);
-    let angle = match options.align {
-        Align::ArcFace => {
-            return Ok(Affine::fit_similarity(points_of(face)?, template(width, height)));
+/// Adds the colour wherever the photo does not cover the crop. It gains channels if it must.
+fn filled(crop: Photo, coverage: &[u8], colour: [u8; 4]) -> Photo {
+    let had_alpha = crop.has_alpha();
+    let [red, green, blue, alpha] = colour;
+    let is_grey = crop.order.channels() < 3 && red == green && green == blue;
+    let mut image = crop.into_image().into_rgba8();
+    for (pixel, &covered) in image.pixels_mut().zip(coverage) {
+        if !had_alpha {
+            pixel[3] = covered;
         }
-        Align::Eyes => {
-            let [left, right, ..] = points_of(face)?;
-            -(right.y - left.y).atan2(right.x - left.x)
+        for (value, added) in pixel.0.iter_mut().zip(colour) {
+            let share = u16::from(added) * u16::from(u8::MAX - covered) / 255;
+            *value = value.saturating_add(share as u8);
         }
-        Align::None => 0.0,
-    };
-    let bbox = face.bbox;
-    let margin = options.margin_for(bbox.width.max(bbox.height));
-    let mut frame = BoundingBox::around(bbox.center(), bbox.width + margin, bbox.height + margin);
-    if options.stretch {
-        frame = Mark::from(frame).visible_in(photo)?;
     }
-    let mut scale_across = width / f64::from(frame.width);
-    let mut scale_down = height / f64::from(frame.height);
-    if !options.stretch {
-        scale_across = scale_across.min(scale_down);
-        scale_down = scale_across;
-    }
-    let Affine([across, down]) =
-        Affine::similarity(angle.cos(), angle.sin(), frame.center().into(), Place::default());
-    let fitted = |[a, b, shift]: [f64; 3], scale: f64, side: f64| {
-        [a * scale, b * scale, shift * scale + side / 2.0]
-    };
-    Ok(Affine([fitted(across, scale_across, width), fitted(down, scale_down, height)]))
-}
-
-fn points_of(face: &Mark) -> Result<[Place; 5]> {
-    let points = face.keypoints.map(|keypoints| keypoints.to_array().map(Place::from));
-    points.ok_or_else(|| error!(InvalidInput, "aligning needs keypoints, and this face has none"))
-}
-
-/// Where ArcFace's points lie in a crop of this size.
-fn template(width: f64, height: f64) -> [Place; 5] {
-    let side = width.min(height);
-    let is_wider = side % ARCFACE_WIDER_SIDE == 0.0 && side % ARCFACE_SIDE != 0.0;
-    let frame = if is_wider { ARCFACE_WIDER_SIDE } else { ARCFACE_SIDE };
-    let shift = (frame - ARCFACE_SIDE) / 2.0;
-    // The half pixel brings them to our count, from the first pixel's corner.
-    ARCFACE_TEMPLATE.map(|[x, y]| Place {
-        x: (x + shift) * side / frame + (width - side) / 2.0 + 0.5,
-        y: y * side / frame + (height - side) / 2.0 + 0.5,
+    let image = image::DynamicImage::from(image);
+    Photo::from(match (is_grey, had_alpha || alpha < u8::MAX) {
+        (true, true) => image.into_luma_alpha8().into(),
+        (true, false) => image.into_luma8().into(),
+        (false, true) => image,
+        (false, false) => image.into_rgb8().into(),
     })
 }
 

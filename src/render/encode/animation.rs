@@ -77,9 +77,8 @@ impl Animation {
 
     fn gif(&self, size: Size) -> Result<Vec<u8>> {
         let failure = |cause| Format::Gif.failure(cause);
-        let (Ok(width), Ok(height)) = (size.width.try_into(), size.height.try_into()) else {
-            return Err(Format::Gif.failure("a side is over 65535 pixels"));
-        };
+        let width = Format::Gif.short_side(size.width as u32)?;
+        let height = Format::Gif.short_side(size.height as u32)?;
         let mut encoder = gif::Encoder::new(Vec::new(), width, height, &[]).map_err(failure)?;
         match self.plays {
             0 => encoder.set_repeat(gif::Repeat::Infinite),

@@ -15,9 +15,8 @@ const USUAL_QUALITY: u8 = 95;
 const SECOND_HAND_QUALITY: u8 = 88;
 
 pub(super) fn encode(photo: &Photo, source: &Quality, quality: Option<u8>) -> Result<Vec<u8>> {
-    let (Ok(width), Ok(height)) = (photo.width.try_into(), photo.height.try_into()) else {
-        return Err(Format::Jpeg.failure("a side is over 65535 pixels"));
-    };
+    let width = Format::Jpeg.short_side(photo.width)?;
+    let height = Format::Jpeg.short_side(photo.height)?;
     let mut file = Vec::new();
     let usual = if matches!(source, Quality::Lossy) { SECOND_HAND_QUALITY } else { USUAL_QUALITY };
     let mut encoder = Encoder::new(&mut file, quality.unwrap_or(usual));

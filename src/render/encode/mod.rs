@@ -1,5 +1,5 @@
 //! Photos to file contents. Only pixels and the colour profile are written: no EXIF, GPS, XMP,
-//! thumbnail or second picture.
+//! thumbnail or second picture. [`Metadata`](super::Metadata) adds what is asked for.
 
 mod animation;
 mod jpeg;
@@ -95,7 +95,12 @@ impl Format {
         matches!(self, Self::Png | Self::WebP | Self::Tiff | Self::Gif)
     }
 
-    fn failure(self, cause: impl Display) -> Error {
+    /// A side of the image, for a format that stores it in 16 bits.
+    fn short_side(self, side: u32) -> Result<u16> {
+        side.try_into().map_err(|_| self.failure("a side is over 65535 pixels"))
+    }
+
+    pub(super) fn failure(self, cause: impl Display) -> Error {
         error!(UnsupportedFormat, "this image cannot be written as {}: {cause}", self.extension())
     }
 }
@@ -104,7 +109,7 @@ impl Format {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub struct EncodeOptions {
-    /// A JPEG's quality, from 1 to 100, in place of that of the photo's own file.
+    /// A JPEG's or a video's quality, from 1 to 100, in place of one like the input's.
     pub quality: Option<u8>,
 }
 

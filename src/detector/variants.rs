@@ -1,0 +1,40 @@
+//! A detector's own networks under other options.
+
+use super::{Detector, DetectorBuilder, Options, Select};
+use crate::model::{logit, probability};
+
+/// Where a face is expected, each stage's logit may be lower by this.
+const BENEFIT_OF_THE_DOUBT: f32 = 1.8;
+
+impl Detector {
+    /// For a caller that selects by itself.
+    pub(crate) fn unselective(&self) -> Self {
+        self.with(Options { select: Select::All, ..self.options })
+    }
+
+    /// It is the same whether or not this detector is for anonymizing, so that every command
+    /// numbers a video's tracks alike.
+    pub(crate) fn for_new_tracks(&self) -> Self {
+        let preset = |is_anonymizing| {
+            let choices = DetectorBuilder::clone(&self.choices);
+            choices.for_anonymizing(is_anonymizing).options_for(&self.model)
+        };
+        self.with(Options {
+            thresholds: preset(true).thresholds,
+            min_face: preset(false).min_face,
+            min_confidence: 0.0,
+            select: Select::All,
+            ..self.options
+        })
+    }
+
+    pub(crate) fn for_known_tracks(&self) -> Self {
+        let options = self.for_new_tracks().options;
+        let lowered = |threshold| probability(logit(threshold) - BENEFIT_OF_THE_DOUBT);
+        self.with(Options { thresholds: options.thresholds.map(lowered), ..options })
+    }
+
+    fn with(&self, options: Options) -> Self {
+        Self { options, ..self.clone() }
+    }
+}

@@ -1,0 +1,184 @@
+//! Holds some seconds of frames back, so that a face can be traced from where it was first
+//! detected to where it first appeared.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::pursuit::Pursuit;
+use super::{CREDIT, Moment, PATIENCE, SAME_PLACE, Track, TrackedFace, Tracker, chosen};
+use crate::geometry::Size;
+use crate::{BoundingBox, Face, Pixels, Result, Timings};
+
+/// Frames are held back until there are this many, or their pictures take this many bytes.
+const MOST_FRAMES: usize = 300;
+const MOST_BYTES: usize = 128 << 20;
+const MOST_TRACKS_REMEMBERED: usize = 10_000;
+/// The box of a face that is out of sight grows by this share a second, as its place grows vague.
+const VAGUENESS: f64 = 0.4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Only where a face is in sight, and near a detection of it.
+    Reporting,
+    /// Wherever a face may be.
+    Hiding,
+}
+
+/// A frame's faces, to which nothing more will be added.
+pub(crate) struct Settled {
+    pub time: f64,
+    pub faces: Vec<TrackedFace>,
+}
+
+pub(crate) struct Hindsight {
+    tracker: Tracker,
+    purpose: Purpose,
+    held: VecDeque<Held>,
+    /// For each track in those frames, what it has earned by now.
+    earnings: HashMap<u64, f64>,
+}
+
+struct Held {
+    moment: Moment,
+    places: Vec<Place>,
+}
+
+struct Place {
+    tracked: TrackedFace,
+    /// In seconds, from the nearest frame in which it is in sight.
+    unseen: f64,
+}
+
+impl Hindsight {
+    pub fn new(tracker: Tracker, purpose: Purpose) -> Self {
+        Self { tracker, purpose, held: VecDeque::new(), earnings: HashMap::new() }
+    }
+
+    pub fn timings(&self) -> Timings {
+        self.tracker.timings
+    }
+
+    pub fn push(&mut self, frame: Pixels, time: f64) -> Result<()> {
+        let moment = self.tracker.advance(frame, time)?;
+        let is_hiding = self.purpose == Purpose::Hiding;
+        let mut places = Vec::new();
+        for track in self.tracker.tracks.iter().filter(|track| is_hiding || track.is_reported(time))
+        {
+            if track.is_detected_now {
+                trace_back(track, &moment, &mut self.held, self.purpose);
+            }
+            self.earnings.insert(track.number, track.earned);
+            let unseen = time - track.in_sight_at;
+            let place = Place::of(&track.pursuit, track.number, unseen, frame.size());
+            places.extend(place.map(|place| place.detected(track.is_detected_now)));
+        }
+        self.held.push_back(Held { moment, places });
+        Ok(())
+    }
+
+    /// Whether the oldest frame should be taken before another is pushed.
+    pub fn is_full(&self) -> bool {
+        let Some((oldest, newest)) = self.held.front().zip(self.held.back()) else { return false };
+        let is_out_of_reach =
+            self.purpose == Purpose::Reporting && newest.moment.time - oldest.moment.time > CREDIT;
+        let bytes = self.held.len() * newest.moment.scene.bytes();
+        is_out_of_reach || self.held.len() > MOST_FRAMES || bytes > MOST_BYTES
+    }
+
+    pub fn take_oldest(&mut self) -> Option<Settled> {
+        let Held { moment, places } = self.held.pop_front()?;
+        // Only now is it known which tracks came to something.
+        let is_earned = |place: &&Place| place.unseen <= self.earnings[&place.tracked.track];
+        let faces = places.iter().filter(is_earned).map(|place| place.tracked).collect();
+        if self.earnings.len() > MOST_TRACKS_REMEMBERED {
+            self.forget_ended_tracks();
+        }
+        let faces = chosen(faces, moment.scene.size, &self.tracker.detector);
+        Some(Settled { time: moment.time, faces })
+    }
+
+    fn forget_ended_tracks(&mut self) {
+        let places = self.held.iter().flat_map(|frame| &frame.places);
+        let tracks = places.map(|place| place.tracked.track);
+        self.earnings = tracks.map(|track| (track, self.earnings[&track])).collect();
+    }
+}
+
+/// Follows a face that was just detected back through the frames that lack it.
+fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: Purpose) {
+    let mut frames = held.iter_mut().rev().peekable();
+    if frames.peek().is_none_or(|last| last.has_in_sight(track.number)) {
+        return;
+    }
+    let mut pursuit = Pursuit::new(track.pursuit.face, &now.scene);
+    let mut in_sight_at = now.time;
+    let mut later_pan = now.pan;
+    for frame in frames {
+        let Some(pan) = later_pan else { return };
+        later_pan = frame.moment.pan;
+        pursuit.advance(&frame.moment.scene, pan.times(-1.0));
+        if pursuit.is_in_sight {
+            in_sight_at = frame.moment.time;
+        }
+        let unseen = in_sight_at - frame.moment.time;
+        let is_over = match purpose {
+            Purpose::Reporting => !pursuit.is_in_sight,
+            Purpose::Hiding => unseen > PATIENCE,
+        };
+        match Place::of(&pursuit, track.number, unseen, now.scene.size) {
+            Some(place) if !is_over && !frame.has_face_of(&place) => frame.add(place),
+            _ => return,
+        }
+    }
+}
+
+impl Place {
+    /// `None` outside the frame. `unseen` is in seconds.
+    fn of(pursuit: &Pursuit, track: u64, unseen: f64, frame: Size) -> Option<Self> {
+        let growth = 1.0 + (VAGUENESS * unseen) as f32;
+        let bbox = pursuit.face.bbox;
+        let grown = BoundingBox::around(bbox.center(), bbox.width * growth, bbox.height * growth);
+        let face = Face { bbox: grown.clipped(frame)?, ..pursuit.face };
+        let tracked = TrackedFace { face, track, is_filled: true };
+        Some(Self { tracked, unseen })
+    }
+
+    fn is_in_sight(&self) -> bool {
+        self.unseen == 0.0
+    }
+
+    fn detected(mut self, is_detected: bool) -> Self {
+        self.tracked.is_filled = !is_detected;
+        self
+    }
+}
+
+impl Held {
+    fn in_sight(&self) -> impl Iterator<Item = &TrackedFace> {
+        self.places.iter().filter(|place| place.is_in_sight()).map(|place| &place.tracked)
+    }
+
+    fn has_in_sight(&self, track: u64) -> bool {
+        self.in_sight().any(|tracked| tracked.track == track)
+    }
+
+    /// In its own track, or in an earlier one of the same face.
+    fn has_face_of(&self, place: &Place) -> bool {
+        let bbox = place.tracked.face.bbox;
+        self.has_in_sight(place.tracked.track)
+            || self.in_sight().any(|other| other.face.bbox.overlap(&bbox) >= SAME_PLACE)
+    }
+
+    /// Where the face was lost from both sides, its box covers both guesses.
+    fn add(&mut self, place: Place) {
+        let track = place.tracked.track;
+        match self.places.iter_mut().find(|own| own.tracked.track == track) {
+            None => self.places.push(place),
+            Some(own) if place.is_in_sight() => *own = place,
+            Some(own) => {
+                own.unseen = own.unseen.min(place.unseen);
+                let bbox = &mut own.tracked.face.bbox;
+                *bbox = bbox.joined(&place.tracked.face.bbox);
+            }
+        }
+    }
+}

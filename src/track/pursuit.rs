@@ -1,0 +1,98 @@
+//! Follows one face from frame to frame by its picture alone, forwards or backwards in time.
+
+use super::patch::{Match, Patch};
+use super::scene::Scene;
+use crate::{BoundingBox, Face, Point};
+
+/// From this likeness to its last detection, a face is still in sight.
+const IN_SIGHT: f32 = 0.7;
+/// From this likeness to the frame before, whatever is there can be followed.
+const FOLLOWABLE: f32 = 0.6;
+/// The share of a face's own speed that is renewed at each frame, and that is lost when unseen.
+const AGILITY: f32 = 0.6;
+const DRAG: f32 = 0.1;
+/// A detection right on the prediction counts for this much, and one further off for more.
+const LEAST_TRUST: f32 = 0.3;
+const TRUST_PER_SIDE: f32 = 2.5;
+
+#[derive(Clone)]
+pub(super) struct Pursuit {
+    /// Its box is not clipped.
+    pub face: Face,
+    /// Whether the latest frame shows what was last detected.
+    pub is_in_sight: bool,
+    /// In pixels a frame, apart from the camera's.
+    velocity: Point,
+    /// From the last detection. Matching this never drifts.
+    anchor: Patch,
+    /// From the latest frame. Matching this follows a head that turns.
+    latest: Patch,
+}
+
+impl Pursuit {
+    pub fn new(face: Face, scene: &Scene) -> Self {
+        let anchor = Patch::around(face.bbox, scene);
+        Self { face, is_in_sight: true, velocity: Point::default(), latest: anchor.clone(), anchor }
+    }
+
+    /// Moves on to a frame in which the picture as a whole has moved by `pan`.
+    pub fn advance(&mut self, scene: &Scene, pan: Point) {
+        let before = self.face.bbox.center();
+        let carried = before.plus(pan);
+        let expected = carried.plus(self.velocity);
+        // The camera may be following this very face.
+        let guesses = [expected, before];
+        let anchored = self.first_match(&self.anchor, scene, guesses, IN_SIGHT);
+        let followed =
+            anchored.or_else(|| self.first_match(&self.latest, scene, guesses, FOLLOWABLE));
+        let center = followed.map_or(expected, |found| found.center);
+        self.velocity = match followed {
+            Some(_) => self.velocity.towards(center.minus(carried), AGILITY),
+            None => self.velocity.times(1.0 - DRAG),
+        };
+        self.is_in_sight = anchored.is_some();
+        self.move_by(center.minus(before));
+        self.latest = Patch::around(self.face.bbox, scene);
+    }
+
+    fn first_match(
+        &self,
+        patch: &Patch,
+        scene: &Scene,
+        [likely, possible]: [Point; 2],
+        least: f32,
+    ) -> Option<Match> {
+        let look = |guess| Some(patch.find(scene, guess)).filter(|found| found.likeness >= least);
+        let is_elsewhere = likely.distance(possible) > self.face.bbox.longer_side() / 4.0;
+        look(likely).or_else(|| if is_elsewhere { look(possible) } else { None })
+    }
+
+    fn move_by(&mut self, shift: Point) {
+        self.face.bbox.x += shift.x;
+        self.face.bbox.y += shift.y;
+        self.face.keypoints = self.face.keypoints.to_array().map(|point| point.plus(shift)).into();
+    }
+
+    /// Blends in a detection. The prediction has moved with the face, so smoothing adds no lag.
+    pub fn correct(&mut self, detected: Face, scene: &Scene) {
+        let predicted = self.face.bbox.clipped(scene.size).unwrap_or(detected.bbox);
+        let edges = predicted.corners().into_iter().zip(detected.bbox.corners());
+        let miss = edges.clone().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f32>() / 4.0;
+        let trust = if self.is_in_sight {
+            (LEAST_TRUST + TRUST_PER_SIDE * miss / predicted.longer_side()).min(1.0)
+        } else {
+            1.0
+        };
+        let mut corners = [0.0; 4];
+        for (corner, (ours, theirs)) in corners.iter_mut().zip(edges) {
+            *corner = ours + (theirs - ours) * trust;
+        }
+        let mut points = self.face.keypoints.to_array();
+        for (point, theirs) in points.iter_mut().zip(detected.keypoints.to_array()) {
+            *point = point.towards(theirs, trust);
+        }
+        let face =
+            Face { bbox: BoundingBox::from_corners(corners), keypoints: points.into(), ..detected };
+        *self = Self { velocity: self.velocity, ..Self::new(face, scene) };
+    }
+}

@@ -1,0 +1,36 @@
+//! Faces through time: a [`Tracker`] for frames from anywhere, and the [`Frames`] of a file.
+//!
+//! Files are read and written by the user's `ffmpeg` and `ffprobe`, which must be on the `PATH`.
+//! A [`Job`](crate::batch::Job) does whole videos.
+//!
+//! ```no_run
+//! use mtcnn::video::{Frames, Tracker};
+//!
+//! let mut tracker = Tracker::new(&mtcnn::Detector::new());
+//! for frame in Frames::open("clip.mp4")? {
+//!     let frame = frame?;
+//!     for tracked in tracker.track(frame.photo.pixels(), frame.time)? {
+//!         println!("{} {} {:?}", frame.time, tracked.track, tracked.face.bbox);
+//!     }
+//! }
+//! # Ok::<(), mtcnn::Error>(())
+//! ```
+
+mod codec;
+mod container;
+mod ffmpeg;
+mod matroska;
+mod probe;
+mod reader;
+mod recognise;
+mod writer;
+
+pub use crate::track::{TrackedFace, Tracker};
+pub use reader::{Frame, Frames};
+
+pub(crate) use codec::{Encoding, check_codec_name};
+pub(crate) use container::Container;
+pub(crate) use probe::Clip;
+pub(crate) use reader::Fidelity;
+pub(crate) use recognise::{has_video_extension, is_video, looks_like_video};
+pub(crate) use writer::Writer;
