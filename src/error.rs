@@ -31,6 +31,8 @@ pub enum Error {
     OutputExists(Cause),
     /// The work was stopped by a [`Cancel`](crate::Cancel).
     Cancelled(Cause),
+    /// There is no such GPU, or it ran out of memory or was lost.
+    Device(Cause),
     /// A fault in this library or in one that it uses.
     Internal(Cause),
 }
@@ -76,6 +78,7 @@ macro_rules! cause_of {
         | Error::InvalidModel(cause)
         | Error::OutputExists(cause)
         | Error::Cancelled(cause)
+        | Error::Device(cause)
         | Error::Internal(cause)) = $error;
         cause
     }};
@@ -95,6 +98,7 @@ impl Error {
             Self::InvalidModel(_) => "invalid_model",
             Self::OutputExists(_) => "output_exists",
             Self::Cancelled(_) => "cancelled",
+            Self::Device(_) => "device",
             Self::Internal(_) => "internal",
         }
     }
@@ -129,7 +133,14 @@ impl From<io::Error> for Error {
 
 impl From<crate::array::ArrayError> for Error {
     fn from(error: crate::array::ArrayError) -> Self {
-        Self::InvalidInput(Cause::new(error))
+        use crate::array::ArrayError::{DeviceFailed, NoDevice, OutOfDeviceMemory};
+        let is_device =
+            matches!(error, NoDevice { .. } | OutOfDeviceMemory { .. } | DeviceFailed { .. });
+        if is_device {
+            Self::Device(Cause::new(error))
+        } else {
+            Self::InvalidInput(Cause::new(error))
+        }
     }
 }
 

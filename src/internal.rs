@@ -58,6 +58,12 @@ pub fn measure_kernels(model: &Model, runs: usize) -> Result<Vec<(String, Durati
     Ok(rows)
 }
 
+/// Loses a GPU, as a reset of its driver would.
+#[cfg(feature = "gpu")]
+pub fn lose_device(device: &crate::array::Device) {
+    device.lose();
+}
+
 /// Gives bytes to every model parser, runs what they accept, and returns how many did.
 pub fn parse_as_model(bytes: &[u8]) -> usize {
     let networks = crate::model::networks_in(bytes);

@@ -55,7 +55,7 @@ pub mod video;
 
 pub use batch::walk::{Listing, find_photos};
 pub use cancel::Cancel;
-pub use cascade::{Overlap, Timings, suppress};
+pub use cascade::{Overlap, Suppression, Timings, suppress};
 pub use detector::{Backend, Detection, Detector, DetectorBuilder, Face, FaceSize, Select};
 pub use error::{Cause, Error, Remedy, Result};
 pub use geometry::{BoundingBox, Keypoints, Point};

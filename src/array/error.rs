@@ -23,6 +23,23 @@ pub enum ArrayError {
     NeedsCopy { shape: Vec<usize>, strides: Vec<isize> },
     #[error("this needs at least one element, and shape {shape:?} gives none")]
     Empty { shape: Vec<usize> },
+    #[error("{}", no_device(wanted, found))]
+    NoDevice { wanted: String, found: Vec<String> },
+    #[error("these arrays are on different devices")]
+    MixedDevices,
+    #[error("the GPU has no room for {bytes} bytes in one piece")]
+    OutOfDeviceMemory { bytes: u64 },
+    #[error("the GPU failed: {reason}")]
+    DeviceFailed { reason: String },
+}
+
+fn no_device(wanted: &str, found: &[String]) -> String {
+    if found.is_empty() {
+        return "no GPU was found: install its Vulkan, Metal or DirectX 12 driver".to_owned();
+    }
+    let numbered: Vec<String> =
+        (0..).zip(found).map(|(number, name)| format!("{number}: {name}")).collect();
+    format!("no GPU is named {wanted:?}; there are {}", numbered.join("; "))
 }
 
 impl ArrayError {

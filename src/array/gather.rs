@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::base::buffer_for;
 use super::walk::walk;
-use super::{Array, ArrayBase, Index, Layout, Operand, Order, Result};
+use super::{Array, ArrayBase, ArrayView, Index, Layout, Operand, Order, Result};
 
 /// What [`take`](ArrayBase::take) and [`pick`](ArrayBase::pick) do with an index outside the axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum OutOfRange {
 
 impl OutOfRange {
     #[inline]
-    fn resolve(self, index: i64, layout: &Layout, axis: usize) -> Result<isize> {
+    pub(super) fn resolve(self, index: i64, layout: &Layout, axis: usize) -> Result<isize> {
         let len = layout.shape[axis] as i64;
         let position = match self {
             _ if (0..len).contains(&index) => index,
@@ -29,6 +29,44 @@ impl OutOfRange {
             _ => return Err(layout.out_of_range(index, axis)),
         };
         Ok(position as isize)
+    }
+}
+
+/// The layouts that spread indices or values over a result.
+impl Layout {
+    pub(super) fn spread_for_take(
+        &self,
+        axis: usize,
+        indices: &[i64],
+        mode: OutOfRange,
+    ) -> Result<Self> {
+        let mut shape = self.shape.clone();
+        shape[axis] = indices.len();
+        for &index in indices {
+            mode.resolve(index, self, axis)?;
+        }
+        let mut spread = Layout::packed(&shape[axis..=axis]);
+        spread.shape.resize(shape.len() - axis, 1);
+        spread.strides.resize(shape.len() - axis, 0);
+        spread.broadcast(&shape)
+    }
+
+    pub(super) fn spread_for_pick(&self, axis: usize, mut indices: ArrayView<i64>) -> Result<Self> {
+        if indices.ndim() + 1 == self.shape.len() {
+            indices = indices.expand(axis as isize)?;
+        }
+        let mut shape = self.shape.clone();
+        shape[axis] = 1;
+        indices.layout.broadcast(&shape)
+    }
+
+    /// Broadcast, or if the shapes differ only by axes of length 1, reshaped.
+    pub(super) fn fitted_to(&self, shape: &[usize]) -> Result<Self> {
+        self.broadcast(shape).or_else(|mismatch| {
+            let long = |side: &&usize| **side != 1;
+            let alike = shape.iter().filter(long).eq(self.shape.iter().filter(long));
+            if alike { self.reshaped(shape) } else { Err(mismatch) }
+        })
     }
 }
 
@@ -45,15 +83,7 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
     /// The listed positions along one axis, with all of the other axes.
     pub fn take(&self, axis: isize, indices: &[i64], mode: OutOfRange) -> Result<Array<T>> {
         let axis = self.layout.axis(axis)?;
-        let mut shape = self.layout.shape.clone();
-        shape[axis] = indices.len();
-        for &index in indices {
-            mode.resolve(index, &self.layout, axis)?;
-        }
-        let mut spread = Layout::packed(&shape[axis..=axis]);
-        spread.shape.resize(self.ndim() - axis, 1);
-        spread.strides.resize(self.ndim() - axis, 0);
-        self.read_along(axis, indices, &spread.broadcast(&shape)?, mode)
+        self.read_along(axis, indices, &self.layout.spread_for_take(axis, indices, mode)?, mode)
     }
 
     /// One element for each position on the other axes; `axis` stays, with length 1.
@@ -66,13 +96,13 @@ impl<T: Copy, S: Deref<Target = [T]>> ArrayBase<S> {
         mode: OutOfRange,
     ) -> Result<Array<T>> {
         let axis = self.layout.axis(axis)?;
-        let mut indices = indices.as_view();
-        if indices.ndim() + 1 == self.ndim() {
-            indices = indices.expand(axis as isize)?;
-        }
-        let mut shape = self.layout.shape.clone();
-        shape[axis] = 1;
-        self.read_along(axis, indices.data, &indices.layout.broadcast(&shape)?, mode)
+        let indices = indices.as_view();
+        self.read_along(
+            axis,
+            indices.data,
+            &self.layout.spread_for_pick(axis, indices.view())?,
+            mode,
+        )
     }
 
     /// For each position of `spread`, the element at its index along `axis`.
@@ -107,12 +137,7 @@ impl<T: Copy, S: DerefMut<Target = [T]>> ArrayBase<S> {
     pub fn assign(&mut self, indices: &[Index], values: impl Operand<T>) -> Result<()> {
         let selection = self.layout.select(indices)?;
         let values = values.as_view();
-        let shape = selection.shape();
-        let spread = values.layout.broadcast(shape).or_else(|mismatch| {
-            let long = |side: &&usize| **side != 1;
-            let alike = shape.iter().filter(long).eq(values.shape().iter().filter(long));
-            if alike { values.layout.reshaped(shape) } else { Err(mismatch) }
-        })?;
+        let spread = values.layout.fitted_to(selection.shape())?;
         let values = ArrayBase { data: values.data, layout: spread };
         if let Some(layout) = selection.layout() {
             let mut target = ArrayBase { data: &mut *self.data, layout: layout.clone() };

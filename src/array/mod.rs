@@ -15,6 +15,8 @@
 
 mod base;
 mod condition;
+#[cfg(feature = "gpu")]
+mod device;
 mod element;
 mod elementwise;
 mod error;
@@ -31,6 +33,8 @@ mod walk;
 
 pub use base::{Array, ArrayBase, ArrayView, ArrayViewMut, CowArray, Operand};
 pub use condition::Condition;
+#[cfg(feature = "gpu")]
+pub use device::{Device, DeviceArray, DeviceOperand};
 pub use element::{Element, Float, Number};
 pub use elementwise::BinaryOp;
 pub use error::ArrayError;
@@ -39,5 +43,8 @@ pub use index::{Index, Selection};
 pub use join::{concatenate, merge_max, merge_mean, merge_sum, stack};
 pub use layout::{Layout, Order};
 pub use reduce::{Along, Deviation};
+
+#[cfg(feature = "gpu")]
+pub(crate) use device::{Commands, Kernel, Traffic};
 
 type Result<T> = std::result::Result<T, ArrayError>;

@@ -1,16 +1,29 @@
 //! What runs the networks. The cascade asks two things of it: to scan a level of the pyramid
 //! with P, and to inspect rectangles with R or O.
 
+mod batch;
 pub(crate) mod cpu;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
 #[cfg(feature = "tract")]
 pub(crate) mod tract;
 
 use std::ops::Range;
 
+#[cfg(feature = "gpu")]
+pub(crate) use batch::OnHits;
+pub(crate) use batch::{Batch, InTurn, Inspection, Scan};
+
 use crate::Result;
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
 use crate::model::Stage;
+
+pub(crate) enum Runner {
+    Host(Box<dyn Networks>),
+    #[cfg(feature = "gpu")]
+    Device(Box<gpu::Gpu>),
+}
 
 pub(crate) trait Networks: Send + Sync {
     /// Does ahead of time what the first run would otherwise do.

@@ -10,10 +10,10 @@ use super::ordered::Ordered;
 use super::outputs::{Delivery, Outputs};
 use super::results::Results;
 use super::video::{Step, VideoWork};
-use super::worker::{Work, Worker};
+use super::worker::{Outcome, Work, Worker};
 use crate::error::contain_panic;
 use crate::report::{Findings, Record};
-use crate::{Error, Result, Timings};
+use crate::{Detector, Error, Result, Timings};
 
 /// Something that happened in a [`Run`].
 #[derive(Debug, Clone, PartialEq)]
@@ -109,15 +109,16 @@ pub(super) struct Plan {
     pub events: VecDeque<Event>,
 }
 
-type Queue = Box<dyn Iterator<Item = (u64, Input)> + Send>;
+type Queue = Box<dyn Iterator<Item = (u64, Vec<Input>)> + Send>;
 type Done = (Work, Option<Delivery>);
 
 /// A [`Job`](super::Job) under way. Iterating does the work; [`finish`](Self::finish) does the
 /// rest, and completes the output.
 pub struct Run {
     worker: Arc<Worker>,
-    /// A video comes out of it still to be done.
-    work: Ordered<Queue, Input, Option<Done>>,
+    work: Ordered<Queue, Vec<Input>, Vec<Outcome>>,
+    /// The rest of the latest batch.
+    ready: VecDeque<(Input, Outcome)>,
     video: Option<VideoWork>,
     outputs: Outputs,
     /// `None` once no one reads them.
@@ -130,17 +131,14 @@ pub struct Run {
 impl Run {
     pub(super) fn new(Plan { worker, inputs, outputs, results, summary, events }: Plan) -> Self {
         let left = inputs.len();
-        let limit = worker.spec.detector.options.max_pixels;
-        // Sizes only decide how many photos run at once.
-        let sized = move |input: Input| (if left > 1 { input.pixels(limit) } else { 0 }, input);
-        let jobs: Queue = Box::new(inputs.into_iter().map(sized));
+        let batches = in_batches(inputs, worker.spec.detector.clone());
         let worker = Arc::new(worker);
         let shared = worker.clone();
-        let work = Ordered::new(worker.spec.detector.pool.clone(), jobs, move |input: &Input| {
-            (!input.is_video()).then(|| shared.process(input)).transpose()
-        });
+        let process = move |batch: &Vec<Input>| Ok(shared.process_all(batch));
+        let work = Ordered::new(worker.spec.detector.pool.clone(), batches, process);
         Self {
             work: work.until(&worker.spec.detector.cancel),
+            ready: VecDeque::new(),
             video: None,
             worker,
             outputs,
@@ -156,10 +154,11 @@ impl Run {
         &self.summary
     }
 
-    /// Does what is left. It fails only if the records could not be written.
+    /// Does what is left. It fails only if the records could not be written, or the GPU failed.
     pub fn finish(mut self) -> Result<Summary> {
         self.by_ref().for_each(drop);
         self.video = None;
+        self.ready.clear();
         self.work.abandon();
         if let Some(results) = self.results.take() {
             let outcome = results.finish(self.summary.left == 0);
@@ -181,7 +180,13 @@ impl Run {
         if let Some(video) = self.video.take() {
             return self.advance_video(video);
         }
-        let (input, outcome) = self.work.next()?;
+        if self.ready.is_empty() {
+            let (inputs, outcomes) = self.work.next()?;
+            let outcomes = outcomes
+                .unwrap_or_else(|error| inputs.iter().map(|_| Err(error.clone())).collect());
+            self.ready.extend(inputs.into_iter().zip(outcomes));
+        }
+        let (input, outcome) = self.ready.pop_front()?;
         if let Some(outcome) = outcome.transpose() {
             return self.conclude(&input, outcome);
         }
@@ -210,8 +215,14 @@ impl Run {
     }
 
     fn conclude(&mut self, input: &Input, outcome: Result<Done>) -> Option<()> {
-        if matches!(outcome, Err(Error::Cancelled(_))) {
-            return None;
+        match outcome {
+            Err(Error::Cancelled(_)) => return None,
+            // It is no fault of the photo, and a record would keep a resumed run from doing it.
+            Err(error @ Error::Device(_)) => {
+                self.failure = Some(error.in_file(&input.path));
+                return None;
+            }
+            _ => {}
         }
         self.summary.left -= 1;
         match outcome.and_then(|(work, delivery)| self.deliver(work, delivery)) {
@@ -271,6 +282,24 @@ impl Run {
             self.failure = Some(error!(Io, "cannot write the results: {error}"));
         }
     }
+}
+
+/// Each with its size in pixels, which only decides how many photos run at once.
+fn in_batches(inputs: Vec<Input>, detector: Detector) -> Queue {
+    let is_sized = inputs.len() > 1;
+    let mut inputs = inputs.into_iter();
+    Box::new(std::iter::from_fn(move || {
+        let mut batch = Vec::new();
+        let mut pixels = 0;
+        for input in inputs.by_ref() {
+            pixels += if is_sized { input.pixels(detector.options.max_pixels) } else { 0 };
+            batch.push(input);
+            if detector.fills_a_batch(batch.len(), pixels) {
+                break;
+            }
+        }
+        (!batch.is_empty()).then_some((pixels, batch))
+    }))
 }
 
 impl Iterator for Run {

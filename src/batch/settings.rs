@@ -28,6 +28,8 @@ const WHEN_ABSENT: &[(&str, &str)] = &[
     ("relative-to", "none"),
     ("quality", "none"),
     ("whiten", "false"),
+    ("suppression", "none,none,none,none"),
+    ("clip-boxes", "true"),
     ("min-size", "none"),
     ("max-yaw", "none"),
     ("min-sharpness", "none"),
@@ -125,6 +127,8 @@ impl Settings {
         self.set("scale-factor", options.scale_factor);
         self.set("prewhiten", options.prewhiten);
         self.set("any-rotation", options.any_rotation);
+        self.set("suppression", options.suppression.to_array().map(or_none).join(","));
+        self.set("clip-boxes", options.clips_boxes);
         self.set("every", or_none(job.every));
         self.set("max-pixels", options.max_pixels);
     }

@@ -43,6 +43,7 @@ pub(super) struct VideoWork {
 struct Tracking {
     ahead: Frames,
     hindsight: Hindsight,
+    frames_at_once: usize,
 }
 
 enum Product {
@@ -262,13 +263,23 @@ impl Tracking {
         let is_hiding = matches!(spec.task, Task::Anonymize(_));
         let purpose = if is_hiding { Purpose::Hiding } else { Purpose::Reporting };
         let ahead = Frames::of(clip.clone(), Fidelity::Quick, &spec.detector.cancel)?;
-        Ok(Self { ahead, hindsight: Hindsight::new(tracker, purpose) })
+        let is_enough = |&frames: &usize| {
+            spec.detector.fills_a_batch(frames, frames as u64 * clip.size.pixels())
+        };
+        let frames_at_once = (1..).find(is_enough).unwrap_or(1);
+        Ok(Self { ahead, hindsight: Hindsight::new(tracker, purpose), frames_at_once })
     }
 
     fn next(&mut self) -> Result<Option<Settled>> {
         while !self.hindsight.is_full() {
-            let Some(frame) = self.ahead.next().transpose()? else { break };
-            self.hindsight.push(frame.photo.pixels(), frame.time)?;
+            let frames: Vec<Frame> =
+                self.ahead.by_ref().take(self.frames_at_once).collect::<Result<_>>()?;
+            if frames.is_empty() {
+                break;
+            }
+            let timed: Vec<_> =
+                frames.iter().map(|frame| (frame.photo.pixels(), frame.time)).collect();
+            self.hindsight.push_all(&timed)?;
         }
         Ok(self.hindsight.take_oldest())
     }

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::inputs::Input;
 use super::names::{Names, Pattern};
 use super::outputs::Delivery;
 use super::spec::Spec;
 use super::target::Target;
 use crate::decode::Encoded;
+use crate::error::contain_panic;
 use crate::files::{Staged, is_dash, normalised};
 use crate::render::Mark;
 use crate::report::{FacesFile, Findings, GivenFaces};
@@ -33,7 +36,12 @@ pub(super) struct Work {
     pub files: Vec<(u64, Staged)>,
     pub notices: Vec<String>,
     pub timings: Timings,
+    /// Its first frame, if that was searched with others.
+    searched: Option<(Photo, Detection)>,
 }
+
+/// `None` for a video, which is still to be done.
+pub(super) type Outcome = Result<Option<(Work, Option<Delivery>)>>;
 
 /// A photo or a frame, with its chosen faces.
 pub(super) struct Seen<'a> {
@@ -80,8 +88,37 @@ impl Worker {
         faces ^ crc32fast::hash(&input.len().unwrap_or(0).to_le_bytes())
     }
 
-    pub fn process(&self, input: &Input) -> Result<(Work, Option<Delivery>)> {
-        let mut work = Work::default();
+    pub fn process_all(&self, inputs: &[Input]) -> Vec<Outcome> {
+        let process = |input: &Input, searched| {
+            let work = Work { searched, ..Work::default() };
+            contain_panic(|| (!input.is_video()).then(|| self.process(input, work)).transpose())
+        };
+        match inputs {
+            [only] => vec![process(only, None)],
+            _ => inputs
+                .par_iter()
+                .zip(self.search_together(inputs))
+                .map(|(input, searched)| process(input, searched))
+                .collect(),
+        }
+    }
+
+    /// Whatever goes wrong here is left to go wrong again, for its own photo alone.
+    fn search_together(&self, inputs: &[Input]) -> Vec<Option<(Photo, Detection)>> {
+        let detector = &self.spec.detector;
+        let decoded = |input: &Input| {
+            let mut encoded = input.open(detector.options.max_pixels).ok()?;
+            let is_wanted = self.faces.is_none() && !encoded.has_more_frames();
+            (is_wanted && detector.check_size(encoded.size()).is_ok())
+                .then(|| encoded.decode().ok())?
+        };
+        let photos: Vec<Option<Photo>> = inputs.par_iter().map(decoded).collect();
+        let pixels: Vec<_> = photos.iter().flatten().map(Photo::pixels).collect();
+        let mut detections = detector.detect_together(&pixels).into_iter().flatten();
+        photos.into_iter().map(|photo| Some((photo?, detections.next()?))).collect()
+    }
+
+    fn process(&self, input: &Input, mut work: Work) -> Result<(Work, Option<Delivery>)> {
         let mut encoded = input.open(self.spec.detector.options.max_pixels)?;
         let names = self.names(input);
         match &names {
@@ -112,7 +149,8 @@ impl Worker {
         let mut seen = if self.faces.is_some() {
             self.frame(path, 0, encoded.decode()?, work)?
         } else {
-            let (photo, detection) = self.spec.detector.decode_and_detect(encoded)?;
+            let search = || self.spec.detector.decode_and_detect(encoded);
+            let (photo, detection) = work.searched.take().map_or_else(search, Ok)?;
             self.detected(photo, &detection, work)?
         };
         if has_more {

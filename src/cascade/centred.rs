@@ -3,10 +3,10 @@
 
 use super::candidate::{Corners, Found, points_in, survivors};
 use super::pyramid::scaled;
-use super::{FaceSizes, Floors, Overlap, Pyramid, Stages, at_every_scale};
-use crate::backend::{Hit, Level, Networks, Passed, Verdict};
-use crate::geometry::Rect;
-use crate::imaging::View;
+use super::stages::Rules;
+use super::{FaceSizes, Limits, Overlap};
+use crate::backend::{Hit, Level, Passed, Verdict};
+use crate::geometry::{Rect, Size};
 use crate::model::{Centred, Framing, Stage};
 use crate::{BoundingBox, Point, Result};
 
@@ -19,11 +19,9 @@ const OVERSHOOT: f64 = 2.0;
 /// A final box that lies this far inside a better one is part of the same face.
 const MOST_INSIDE: f32 = 0.8;
 
-pub(super) struct CentredStages<'a> {
-    pub networks: &'a dyn Networks,
-    pub image: &'a View<'a>,
-    pub floors: Floors,
-    pub rules: &'a Centred,
+pub(super) struct CentredRules<'a> {
+    pub limits: Limits,
+    pub model: &'a Centred,
     /// The side of P's window, and its step, in a level's pixels.
     pub window: usize,
     pub stride: usize,
@@ -37,12 +35,13 @@ pub(super) struct Candidate {
     points: [Point; 5],
 }
 
-impl Stages for CentredStages<'_> {
+impl Rules for CentredRules<'_> {
+    type Window = Candidate;
     type Candidate = Candidate;
 
     /// It reaches past the image, so that a cell lies over every part, a half face at the edge too.
-    fn level(&self, scale: f64) -> Level {
-        let cells = scaled(self.image.size(), scale).map(|side| side.div_ceil(self.stride));
+    fn level(&self, image: Size, scale: f64) -> (Level, f32) {
+        let cells = scaled(image, scale).map(|side| side.div_ceil(self.stride));
         let size = cells.map(|count| self.window + self.stride * (count - 1));
         let border = (self.window - self.stride).div_ceil(2) as f64;
         let region = Rect {
@@ -51,44 +50,32 @@ impl Stages for CentredStages<'_> {
             right: (size.width as f64 - border) / scale,
             bottom: (size.height as f64 - border) / scale,
         };
-        Level { region, size }
+        let largest = (OVERSHOOT * self.model.sweep.largest_in_level / scale) as f32;
+        let scoring = &self.model.scorings[Stage::Propose as usize];
+        (Level { region, size }, scoring.lowest_first_logit(self.limits.propose, largest))
     }
 
-    fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Candidate>> {
-        let proposals = at_every_scale(pyramid, |scale| {
-            let level = self.level(scale);
-            let largest = (OVERSHOOT * self.rules.sweep.largest_in_level / scale) as f32;
-            let scoring = &self.rules.scorings[Stage::Propose as usize];
-            let floor = scoring.lowest_first_logit(self.floors.propose, largest);
-            let hits = self.networks.scan(self.image, level, floor)?;
-            let proposals = hits.iter().map(|hit| self.proposal(level, hit));
-            Ok(proposals
-                .filter(|proposal| proposal.is_sound() && proposal.is_near(pyramid.faces))
-                .filter(|proposal| self.score(Stage::Propose, proposal) > self.floors.propose)
-                .collect())
-        })?;
-        self.best_after(Stage::Propose, &proposals)
+    fn windows(
+        &self,
+        hits: &[Hit],
+        level: Level,
+        _: f64,
+        sizes: FaceSizes,
+    ) -> Result<Vec<Candidate>> {
+        let windows: Vec<Candidate> = hits
+            .iter()
+            .map(|hit| self.proposal(level, hit))
+            .filter(|proposal| proposal.is_sound() && proposal.is_near(sizes))
+            .filter(|proposal| self.score(Stage::Propose, proposal) > self.limits.propose)
+            .collect();
+        match self.limits.overlaps.within_level {
+            None => Ok(windows),
+            given => self.best_after(Stage::Propose, &windows, given),
+        }
     }
 
-    fn refine(&self, proposals: &[Candidate]) -> Result<Vec<Candidate>> {
-        let passed =
-            self.inspect(Stage::Refine, self.rules.refine, proposals, self.floors.refine)?;
-        self.best_after(Stage::Refine, &passed)
-    }
-
-    fn output(&self, refined: &[Candidate]) -> Result<Vec<Found>> {
-        let judged = self.inspect(Stage::Output, self.rules.output, refined, self.floors.output)?;
-        let ranked =
-            |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
-        let overlap = self.rules.overlaps[Stage::Output as usize];
-        let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
-        let outermost = survivors(&distinct, ranked, Overlap::Min, MOST_INSIDE)?;
-        let faces = outermost.iter().map(|candidate| Found {
-            corners: candidate.bbox.corners().into(),
-            logit: self.score(Stage::Output, candidate),
-            points: candidate.points,
-        });
-        Ok(faces.filter(Found::is_sound).collect())
+    fn proposals(&self, windows: &[Candidate]) -> Result<Vec<Candidate>> {
+        self.best_after(Stage::Propose, windows, self.limits.overlaps.propose)
     }
 
     /// P has not seen it, and so speaks neither for nor against it.
@@ -96,9 +83,45 @@ impl Stages for CentredStages<'_> {
         let candidate = Candidate { bbox: face, logits: [0.0; 3], points: Default::default() };
         candidate.is_sound().then_some(candidate)
     }
+
+    fn crop(&self, stage: Stage, candidate: &Candidate) -> Rect {
+        let Framing { context, margin } =
+            if stage == Stage::Refine { self.model.refine } else { self.model.output };
+        let center = candidate.bbox.center();
+        let side = context * f64::from(candidate.side()) + margin;
+        Rect::square(center.x.into(), center.y.into(), side)
+    }
+
+    /// The threshold is on the score, so the network's own logit rules nothing out.
+    fn floor(&self, _: Stage) -> f32 {
+        f32::MIN
+    }
+
+    fn refined(&self, proposals: &[Candidate], passed: &[Passed]) -> Result<Vec<Candidate>> {
+        let passing = self.passing(Stage::Refine, proposals, passed, self.limits.refine);
+        self.best_after(Stage::Refine, &passing, self.limits.overlaps.refine)
+    }
+
+    fn faces(&self, refined: &[Candidate], passed: &[Passed]) -> Result<Vec<Found>> {
+        let judged = self.passing(Stage::Output, refined, passed, self.limits.output);
+        let ranked =
+            |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
+        let most_inside = self.limits.overlaps.output;
+        // The model's own limit would overrule a looser one that is given.
+        let overlap = most_inside.unwrap_or(self.model.overlaps[Stage::Output as usize]);
+        let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
+        let outermost =
+            survivors(&distinct, ranked, Overlap::Min, most_inside.unwrap_or(MOST_INSIDE))?;
+        let faces = outermost.iter().map(|candidate| Found {
+            corners: candidate.bbox.corners().into(),
+            logit: self.score(Stage::Output, candidate),
+            points: candidate.points,
+        });
+        Ok(faces.filter(Found::is_sound).collect())
+    }
 }
 
-impl CentredStages<'_> {
+impl CentredRules<'_> {
     fn proposal(&self, level: Level, hit: &Hit) -> Candidate {
         let left = hit.column * self.stride;
         let top = hit.row * self.stride;
@@ -106,34 +129,41 @@ impl CentredStages<'_> {
         Candidate::seen_in(window, Stage::Propose, &hit.verdict, [0.0; 3])
     }
 
-    /// The candidates that pass, in their order, each where this network places it.
-    fn inspect(
+    /// The candidates that score over `floor`, in their order, each where this network places it.
+    fn passing(
         &self,
         stage: Stage,
-        framing: Framing,
         candidates: &[Candidate],
+        passed: &[Passed],
         floor: f32,
-    ) -> Result<Vec<Candidate>> {
-        let crops: Vec<Rect> = candidates.iter().map(|candidate| candidate.crop(framing)).collect();
-        // The floor is for the score, so the network's own logit rules nothing out.
-        let verdicts = self.networks.inspect(stage, self.image, &crops, f32::MIN)?;
-        let mut passed = Vec::new();
-        for Passed { crop, verdict } in verdicts {
-            passed.push(Candidate::seen_in(crops[crop], stage, &verdict, candidates[crop].logits));
-        }
-        passed.retain(|candidate| candidate.is_sound() && self.score(stage, candidate) > floor);
-        Ok(passed)
+    ) -> Vec<Candidate> {
+        let seen = passed.iter().map(|Passed { crop, verdict }| {
+            let before = &candidates[*crop];
+            Candidate::seen_in(self.crop(stage, before), stage, verdict, before.logits)
+        });
+        seen.filter(|candidate| candidate.is_sound() && self.score(stage, candidate) > floor)
+            .collect()
     }
 
     /// A network's own logit says how well it placed the box.
-    fn best_after(&self, stage: Stage, candidates: &[Candidate]) -> Result<Vec<Candidate>> {
+    fn best_after(
+        &self,
+        stage: Stage,
+        candidates: &[Candidate],
+        overlap: Option<f32>,
+    ) -> Result<Vec<Candidate>> {
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), candidate.logits[stage as usize]);
-        survivors(candidates, ranked, Overlap::Union, self.rules.overlaps[stage as usize])
+        survivors(
+            candidates,
+            ranked,
+            Overlap::Union,
+            overlap.unwrap_or(self.model.overlaps[stage as usize]),
+        )
     }
 
     fn score(&self, stage: Stage, candidate: &Candidate) -> f32 {
-        self.rules.scorings[stage as usize].of(candidate.logits, candidate.side())
+        self.model.scorings[stage as usize].of(candidate.logits, candidate.side())
     }
 }
 
@@ -163,12 +193,6 @@ impl Candidate {
 
     fn is_sound(&self) -> bool {
         self.inclusive().is_sound()
-    }
-
-    fn crop(&self, framing: Framing) -> Rect {
-        let center = self.bbox.center();
-        let side = framing.context * f64::from(self.side()) + framing.margin;
-        Rect::square(center.x.into(), center.y.into(), side)
     }
 
     /// The box as suppression measures it.

@@ -2,10 +2,10 @@
 
 use super::candidate::{Corners, Found, points_in, survivors};
 use super::pyramid::scaled;
-use super::{Floors, Overlap, Pyramid, Stages, at_every_scale};
-use crate::backend::{Hit, Level, Networks, Passed, Verdict};
-use crate::geometry::Rect;
-use crate::imaging::View;
+use super::stages::Rules;
+use super::{FaceSizes, Limits, Overlap};
+use crate::backend::{Hit, Level, Passed, Verdict};
+use crate::geometry::{Rect, Size};
 use crate::model::Stage;
 use crate::{BoundingBox, Result};
 
@@ -13,73 +13,68 @@ const STRIDE: usize = 2;
 const OVERLAP_WITHIN_LEVEL: f32 = 0.5;
 const OVERLAP: f32 = 0.7;
 
-pub(super) struct ClassicStages<'a> {
-    pub networks: &'a dyn Networks,
-    pub image: &'a View<'a>,
-    pub floors: Floors,
+pub(super) struct ClassicRules {
+    pub limits: Limits,
 }
 
 /// A square that a network passed. It is small, as a large crowd has hundreds of thousands.
 #[derive(Clone, Copy)]
-struct Judged {
+pub(super) struct Judged {
     square: Corners,
     logit: f32,
     place: [f32; 4],
 }
 
-impl Stages for ClassicStages<'_> {
+impl Rules for ClassicRules {
+    type Window = Judged;
     type Candidate = Corners;
 
-    fn level(&self, scale: f64) -> Level {
-        Level { region: Rect::of_size(self.image.size()), size: scaled(self.image.size(), scale) }
+    fn level(&self, image: Size, scale: f64) -> (Level, f32) {
+        (Level { region: Rect::of_size(image), size: scaled(image, scale) }, self.limits.propose)
     }
 
-    fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Corners>> {
-        let windows = at_every_scale(pyramid, |scale| {
-            let hits = self.networks.scan(self.image, self.level(scale), self.floors.propose)?;
-            let windows: Vec<Judged> = hits.iter().map(|hit| window_of(hit, scale)).collect();
-            best_of(&windows, OVERLAP_WITHIN_LEVEL)
-        })?;
-        let kept = best_of(&windows, OVERLAP)?;
+    fn windows(&self, hits: &[Hit], _: Level, scale: f64, _: FaceSizes) -> Result<Vec<Judged>> {
+        let windows: Vec<Judged> = hits.iter().map(|hit| window_of(hit, scale)).collect();
+        best_of(&windows, self.limits.overlaps.within_level.unwrap_or(OVERLAP_WITHIN_LEVEL))
+    }
+
+    fn proposals(&self, windows: &[Judged]) -> Result<Vec<Corners>> {
+        let kept = best_of(windows, self.limits.overlaps.propose.unwrap_or(OVERLAP))?;
         Ok(kept.iter().filter_map(|window| squared(window.moved(0.0))).collect())
-    }
-
-    fn refine(&self, proposals: &[Corners]) -> Result<Vec<Corners>> {
-        let passed = self.inspect(Stage::Refine, proposals, self.floors.refine)?;
-        let judged: Vec<Judged> = passed
-            .into_iter()
-            .map(|each| Judged::new(proposals[each.crop], &each.verdict))
-            .collect();
-        let kept = best_of(&judged, OVERLAP)?;
-        Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
-    }
-
-    fn output(&self, refined: &[Corners]) -> Result<Vec<Found>> {
-        let passed = self.inspect(Stage::Output, refined, self.floors.output)?;
-        let faces: Vec<Found> = passed
-            .iter()
-            .map(|each| face_in(refined[each.crop], &each.verdict))
-            .filter(Found::is_sound)
-            .collect();
-        survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, OVERLAP)
     }
 
     fn candidate(&self, face: BoundingBox) -> Option<Corners> {
         squared(face.corners().into())
     }
-}
 
-impl ClassicStages<'_> {
-    /// The squares that pass, in their order.
-    fn inspect(&self, stage: Stage, squares: &[Corners], floor: f32) -> Result<Vec<Passed>> {
-        let crop = |square: &Corners| Rect {
+    fn crop(&self, _: Stage, square: &Corners) -> Rect {
+        Rect {
             left: f64::from(square.x1 - 1.0),
             top: f64::from(square.y1 - 1.0),
             right: f64::from(square.x2),
             bottom: f64::from(square.y2),
-        };
-        let crops: Vec<Rect> = squares.iter().map(crop).collect();
-        self.networks.inspect(stage, self.image, &crops, floor)
+        }
+    }
+
+    fn floor(&self, stage: Stage) -> f32 {
+        if stage == Stage::Refine { self.limits.refine } else { self.limits.output }
+    }
+
+    fn refined(&self, proposals: &[Corners], passed: &[Passed]) -> Result<Vec<Corners>> {
+        let judged: Vec<Judged> =
+            passed.iter().map(|each| Judged::new(proposals[each.crop], &each.verdict)).collect();
+        let kept = best_of(&judged, self.limits.overlaps.refine.unwrap_or(OVERLAP))?;
+        Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
+    }
+
+    fn faces(&self, refined: &[Corners], passed: &[Passed]) -> Result<Vec<Found>> {
+        let faces: Vec<Found> = passed
+            .iter()
+            .map(|each| face_in(refined[each.crop], &each.verdict))
+            .filter(Found::is_sound)
+            .collect();
+        let overlap = self.limits.overlaps.output.unwrap_or(OVERLAP);
+        survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, overlap)
     }
 }
 

@@ -6,79 +6,92 @@ mod candidate;
 mod centred;
 mod classic;
 mod pyramid;
+mod stages;
 mod suppress;
 #[cfg(test)]
 mod tests;
 mod timings;
 mod turns;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-
-use rayon::prelude::*;
 
 pub use suppress::{Overlap, suppress};
 pub use timings::Timings;
 
 pub(crate) use candidate::Found;
 pub(crate) use pyramid::{FaceSizes, Pyramid};
+pub(crate) use stages::{Search, Start};
 pub(crate) use turns::merge_turns;
 
-use self::centred::CentredStages;
-use self::classic::ClassicStages;
-use self::timings::Phase;
-use crate::backend::{Level, Networks};
+use self::centred::CentredRules;
+use self::classic::ClassicRules;
+use self::stages::Stages;
+use crate::backend::{Batch, InTurn, Runner};
 use crate::geometry::Size;
-use crate::imaging::View;
 use crate::model::{Scheme, Stage, logit};
-use crate::{BoundingBox, Model, Result};
+use crate::{Model, Result};
 
 pub(crate) struct Cascade {
-    networks: Box<dyn Networks>,
+    pub runner: Runner,
     model: Model,
     prepared: AtomicBool,
 }
 
-/// Where R's candidates come from.
-#[derive(Clone, Copy)]
-pub(crate) enum Start<'a> {
-    /// P searches these levels.
-    Pyramid(&'a Pyramid),
-    /// They are known already, as from a video's last frame.
-    Boxes(&'a [BoundingBox]),
+/// The most that a box may overlap a better one, from 0 to 1, in place of the model's own limits.
+/// Start from `default()` and set fields.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Suppression {
+    /// After P, within one level of the pyramid, as a share of their union.
+    pub within_level: Option<f32>,
+    /// After P, across the levels, as a share of their union.
+    pub propose: Option<f32>,
+    /// After R, as a share of their union.
+    pub refine: Option<f32>,
+    /// After O, as a share of the smaller box.
+    pub output: Option<f32>,
 }
 
-/// Each stage's threshold, as a logit.
+impl Suppression {
+    pub(crate) fn to_array(self) -> [Option<f32>; 4] {
+        [self.within_level, self.propose, self.refine, self.output]
+    }
+}
+
+/// What a candidate must pass.
 #[derive(Clone, Copy)]
-struct Floors {
+pub(crate) struct Limits {
+    /// Each stage's threshold, as a logit.
     propose: f32,
     refine: f32,
     output: f32,
+    overlaps: Suppression,
 }
 
-/// One scheme's three stages, on one image.
-trait Stages {
-    /// A box that the next stage should look at.
-    type Candidate;
-
-    /// What P scans at this scale.
-    fn level(&self, scale: f64) -> Level;
-    fn propose(&self, pyramid: &Pyramid) -> Result<Vec<Self::Candidate>>;
-    fn refine(&self, proposals: &[Self::Candidate]) -> Result<Vec<Self::Candidate>>;
-    fn output(&self, refined: &[Self::Candidate]) -> Result<Vec<Found>>;
-    /// A face that was found some other way, as R would be given it.
-    fn candidate(&self, face: BoundingBox) -> Option<Self::Candidate>;
+impl Limits {
+    pub fn new(thresholds: [f32; 3], overlaps: Suppression) -> Self {
+        let [propose, refine, output] = thresholds.map(logit);
+        Self { propose, refine, output, overlaps }
+    }
 }
 
 impl Cascade {
-    pub fn new(networks: Box<dyn Networks>, model: Model) -> Self {
-        Self { networks, model, prepared: AtomicBool::new(false) }
+    pub fn new(runner: Runner, model: Model) -> Self {
+        Self { runner, model, prepared: AtomicBool::new(false) }
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        matches!(self.runner, Runner::Host(_))
     }
 
     pub fn prepare(&self) {
         self.prepared.store(true, Ordering::Relaxed);
-        self.networks.prepare();
+        match &self.runner {
+            Runner::Host(networks) => networks.prepare(),
+            #[cfg(feature = "gpu")]
+            Runner::Device(_) => {}
+        }
     }
 
     /// Leaves [`prepare`](Self::prepare) to a spare thread of the current pool, the first time.
@@ -89,77 +102,50 @@ impl Cascade {
         }
     }
 
-    /// The faces in the view's own coordinates, best first.
+    /// Each search's faces in its view's own coordinates, best first. The views are numbered from
+    /// 0, with the turns of one photo together.
     pub fn run(
         &self,
-        image: &View,
-        start: Start,
-        thresholds: [f32; 3],
+        searches: &[Search],
+        limits: Limits,
         timings: &mut Timings,
-    ) -> Result<Vec<Found>> {
-        let networks = &*self.networks;
-        let [propose, refine, output] = thresholds.map(logit);
-        let floors = Floors { propose, refine, output };
+    ) -> Result<Vec<Vec<Found>>> {
+        match &self.runner {
+            Runner::Host(networks) => self.run_on(&InTurn(&**networks), searches, limits, timings),
+            #[cfg(feature = "gpu")]
+            Runner::Device(gpu) => {
+                let by_photo = searches.chunk_by(|a, b| a.image.number == b.image.number);
+                let photos: Vec<_> = by_photo.map(|turns| turns[0].image.halvings.full()).collect();
+                let loaded = timings.prepare.measure(|| gpu.load(&photos))?;
+                let found = self.run_on(&loaded, searches, limits, timings);
+                timings.batches += 1;
+                timings.traffic += loaded.traffic();
+                found
+            }
+        }
+    }
+
+    fn run_on(
+        &self,
+        networks: &dyn Batch,
+        searches: &[Search],
+        limits: Limits,
+        timings: &mut Timings,
+    ) -> Result<Vec<Vec<Found>>> {
+        let cost = &|stage: Stage, size: Option<Size>| {
+            let network = self.model.network(stage);
+            network.multiply_adds(size.unwrap_or(Size::square(network.input_side)))
+        };
         match self.model.scheme() {
             Scheme::Classic => {
-                self.run_stages(&ClassicStages { networks, image, floors }, start, timings)
+                Stages { rules: ClassicRules { limits }, networks, searches, cost }.run(timings)
             }
-            Scheme::Centred(rules) => {
+            Scheme::Centred(model) => {
                 let pnet = self.model.network(Stage::Propose);
-                let window = pnet.input_side;
-                let stride = pnet.stride();
-                let stages = CentredStages { networks, image, floors, rules, window, stride };
-                self.run_stages(&stages, start, timings)
+                let rules =
+                    CentredRules { limits, model, window: pnet.input_side, stride: pnet.stride() };
+                Stages { rules, networks, searches, cost }.run(timings)
             }
         }
     }
-
-    fn run_stages(
-        &self,
-        stages: &impl Stages,
-        start: Start,
-        timings: &mut Timings,
-    ) -> Result<Vec<Found>> {
-        let proposals = match start {
-            Start::Pyramid(pyramid) => {
-                self.count_levels(stages, pyramid, &mut timings.propose);
-                timings.propose.measure(|| stages.propose(pyramid))?
-            }
-            Start::Boxes(boxes) => {
-                boxes.iter().filter_map(|&face| stages.candidate(face)).collect()
-            }
-        };
-        let refined = timings.refine.measure(|| stages.refine(&proposals))?;
-        let faces = timings.output.measure(|| stages.output(&refined))?;
-        self.count_crops(Stage::Refine, proposals.len(), &mut timings.refine);
-        self.count_crops(Stage::Output, refined.len(), &mut timings.output);
-        Ok(faces)
-    }
-
-    fn count_levels(&self, stages: &impl Stages, pyramid: &Pyramid, phase: &mut Phase) {
-        for &scale in &pyramid.scales {
-            let size = stages.level(scale).size;
-            phase.inputs += size.area();
-            phase.multiply_adds += self.model.network(Stage::Propose).multiply_adds(size);
-        }
-    }
-
-    fn count_crops(&self, stage: Stage, crops: usize, phase: &mut Phase) {
-        let network = self.model.network(stage);
-        phase.inputs += crops;
-        phase.multiply_adds +=
-            network.multiply_adds(Size::square(network.input_side)) * crops as u64;
-    }
-}
-
-/// What `search` finds at every scale, in their order.
-fn at_every_scale<T: Send>(
-    pyramid: &Pyramid,
-    search: impl Fn(f64) -> Result<Vec<T>> + Sync,
-) -> Result<Vec<T>> {
-    // A bridge hands out the largest levels first, so the threads finish together.
-    let numbered = pyramid.scales.iter().enumerate().par_bridge();
-    let by_level: BTreeMap<usize, Vec<T>> =
-        numbered.map(|(index, &scale)| Ok((index, search(scale)?))).collect::<Result<_>>()?;
-    Ok(by_level.into_values().flatten().collect())
 }

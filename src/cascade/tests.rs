@@ -1,11 +1,10 @@
 //! The cascade's own rules, driven by networks that see faces where they are told to.
 
 use super::*;
-use crate::backend::{Hit, Passed, Verdict};
+use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::{Rect, Turn};
-use crate::imaging::{Halvings, Scaling};
+use crate::imaging::{Halvings, Scaling, View};
 use crate::model::{Centred, Framing, Scoring, Sweep};
-use crate::simd::Isa;
 use crate::{BoundingBox, PixelOrder, Pixels};
 
 const IMAGE: Size = Size { width: 400, height: 300 };
@@ -83,34 +82,27 @@ impl Networks for FakeNetworks {
     }
 }
 
-fn with_stages<T>(faces: &[Planted], work: impl FnOnce(&CentredStages) -> T) -> T {
+fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
     let blank = vec![0; IMAGE.area()];
     let pixels = Pixels::new(&blank, IMAGE.width as u32, IMAGE.height as u32, PixelOrder::Gray);
-    let halvings = Halvings::new(pixels.unwrap(), Isa::Portable);
     let image = View {
-        halvings: &halvings,
+        halvings: &Halvings::none(pixels.unwrap()),
+        number: 0,
         scaling: Scaling::FIXED,
         turn: Turn::default(),
         oversampling: 1.0,
         cancel: &crate::Cancel::new(),
     };
-    work(&CentredStages {
-        networks: &FakeNetworks(faces.to_vec()),
-        image: &image,
-        floors: Floors { propose: 0.0, refine: 0.0, output: 0.0 },
-        rules: &RULES,
-        window: WINDOW,
-        stride: STRIDE,
-    })
-}
-
-fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
     let sizes = FaceSizes { smallest, largest };
     let pyramid = Pyramid::new(IMAGE, sizes, RULES.sweep, 0.5, u64::MAX).unwrap();
-    with_stages(faces, |stages| {
-        let proposals = stages.propose(&pyramid).unwrap();
-        stages.output(&stages.refine(&proposals).unwrap()).unwrap()
-    })
+    let limits = Limits::new([0.5; 3], Suppression::default());
+    let stages = Stages {
+        rules: CentredRules { limits, model: &RULES, window: WINDOW, stride: STRIDE },
+        networks: &InTurn(&FakeNetworks(faces.to_vec())),
+        searches: &[Search { image, start: Start::Pyramid(&pyramid) }],
+        cost: &|_, _| 0,
+    };
+    stages.run(&mut Timings::default()).unwrap().concat()
 }
 
 #[track_caller]

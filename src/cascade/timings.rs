@@ -43,20 +43,22 @@ pub struct Timings {
     pub(crate) propose: Phase,
     pub(crate) refine: Phase,
     pub(crate) output: Phase,
+    #[cfg(feature = "gpu")]
+    pub(crate) batches: u64,
+    #[cfg(feature = "gpu")]
+    pub(crate) traffic: crate::array::Traffic,
 }
 
 impl Timings {
     /// For one photo. Unless `is_timed`, the clock is never read.
     pub(crate) fn start(is_timed: bool) -> Self {
         let phase = Phase { time: is_timed.then_some(Duration::ZERO), ..Phase::default() };
-        Self {
-            photos: 1,
-            decode: phase,
-            prepare: phase,
-            propose: phase,
-            refine: phase,
-            output: phase,
+        let mut timings = Self { photos: 1, ..Self::default() };
+        let Self { decode, prepare, propose, refine, output, .. } = &mut timings;
+        for own in [decode, prepare, propose, refine, output] {
+            *own = phase;
         }
+        timings
     }
 
     pub(crate) fn multiply_adds(&self) -> u64 {
@@ -82,6 +84,11 @@ impl AddAssign for Timings {
         self.propose += other.propose;
         self.refine += other.refine;
         self.output += other.output;
+        #[cfg(feature = "gpu")]
+        {
+            self.batches += other.batches;
+            self.traffic += other.traffic;
+        }
     }
 }
 
@@ -99,6 +106,14 @@ impl fmt::Display for Timings {
                 let millions = phase.multiply_adds as f64 / photos / 1e6;
                 write!(f, " {inputs:10.0} {unit:10} {millions:8.1} M multiply-adds")?;
             }
+        }
+        #[cfg(feature = "gpu")]
+        if self.batches > 0 {
+            let crate::array::Traffic { dispatches, waits, bytes_up, bytes_down } = self.traffic;
+            let [dispatches, up, down] =
+                [dispatches, bytes_up, bytes_down].map(|all| all as f64 / photos);
+            write!(f, "\n  gpu     {dispatches:8.1} dispatches, {up:.0} bytes up, {down:.0} down")?;
+            write!(f, "\nin all: {} batches, {waits} waits for the device", self.batches)?;
         }
         Ok(())
     }

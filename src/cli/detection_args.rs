@@ -56,9 +56,12 @@ pub(super) struct DetectionArgs {
     any_rotation: bool,
     #[command(flatten)]
     model: ModelArg,
-    /// What runs the networks; tract needs the cargo feature of that name
+    /// What runs the networks; tract and gpu need the cargo features of those names
     #[arg(long, default_value_t, value_parser = one_of::<Backend>(Backend::NAMES), hide_short_help = true)]
     backend: Backend,
+    /// With --backend gpu: part of its name, or its number from 0 [default: the best]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    adapter: Option<String>,
     /// The number of threads [default: all cores]
     #[arg(short = 'j', long, value_name = "N", hide_short_help = true)]
     threads: Option<usize>,
@@ -71,7 +74,27 @@ pub(super) struct DetectionArgs {
 }
 
 impl DetectionArgs {
-    pub fn builder(&self) -> DetectorBuilder {
+    pub fn detector(&self, is_for_anonymizing: bool) -> mtcnn::Result<Detector> {
+        if self.adapter.is_some() && self.backend != Backend::Gpu {
+            complain("--adapter has no effect without --backend gpu");
+        }
+        let detector = self.builder().for_anonymizing(is_for_anonymizing).build()?;
+        #[cfg(feature = "gpu")]
+        if let Some(device) = detector.device() {
+            if self.timings {
+                super::console::say(format_args!("adapter: {}", device.name()));
+            }
+            if device.is_software() {
+                complain(format_args!(
+                    "warning: {} is a software adapter, and far slower than --backend native",
+                    device.name()
+                ));
+            }
+        }
+        Ok(detector)
+    }
+
+    fn builder(&self) -> DetectorBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let mut builder = Detector::builder()
             .min_confidence(self.min_confidence.unwrap_or(0.0))
@@ -79,6 +102,7 @@ impl DetectionArgs {
             .select(self.select)
             .any_rotation(self.any_rotation)
             .backend(self.backend)
+            .adapter(self.adapter.clone().unwrap_or_default())
             .threads(self.threads.unwrap_or_else(cores))
             .timed(self.timings)
             .max_pixels(self.max_pixels);

@@ -102,8 +102,7 @@ fn batch(task: Task, args: &BatchArgs, detection: &DetectionArgs) -> Result<Job,
     if !args.has_inputs() {
         return Err(NO_INPUT.into());
     }
-    let detector =
-        detection.builder().for_anonymizing(matches!(task, Task::Anonymize(_))).build()?;
+    let detector = detection.detector(matches!(task, Task::Anonymize(_)))?;
     // The end of the process frees it faster than dropping would.
     let detector = Box::leak(Box::new(detector.until(&super::interrupt::INTERRUPT)));
     let mut job = Job::new(detector, task).inputs(&args.paths).existing(args.existing());

@@ -73,6 +73,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn command() -> clap::Command {
     let features = [
         ("avif", cfg!(feature = "avif")),
+        ("gpu", cfg!(feature = "gpu")),
         ("heic", cfg!(feature = "heic")),
         ("jxl", cfg!(feature = "jxl")),
         ("tract", cfg!(feature = "tract")),

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 
 use super::{Backend, Detector, FaceSize, Options, Preset, Select};
-use crate::backend::Networks;
+use crate::backend::Runner;
 use crate::backend::cpu::Cpu;
 use crate::cascade::Cascade;
 use crate::simd::Isa;
-use crate::{Cancel, Model, Photo, Prewhiten, Result};
+use crate::{Cancel, Model, Photo, Prewhiten, Result, Suppression};
 
 const MOST_THREADS: usize = 1024;
 
@@ -36,7 +36,10 @@ pub struct DetectorBuilder {
     select: Select,
     any_rotation: bool,
     for_anonymizing: bool,
+    suppression: Suppression,
+    leaves_boxes_whole: bool,
     backend: Backend,
+    adapter: String,
     max_pixels: Option<u64>,
     is_timed: bool,
     model: ModelChoice,
@@ -98,6 +101,18 @@ impl DetectorBuilder {
         self
     }
 
+    /// How much boxes may overlap after each stage, in place of the model's limits.
+    pub fn suppression(mut self, limits: Suppression) -> Self {
+        self.suppression = limits;
+        self
+    }
+
+    /// Whether boxes end at the image's edge, as they do by default.
+    pub fn clip_boxes(mut self, enabled: bool) -> Self {
+        self.leaves_boxes_whole = !enabled;
+        self
+    }
+
     /// When to pre-whiten the image.
     pub fn prewhiten(mut self, mode: Prewhiten) -> Self {
         self.prewhiten = mode;
@@ -138,6 +153,12 @@ impl DetectorBuilder {
     /// What runs the networks.
     pub fn backend(mut self, backend: Backend) -> Self {
         self.backend = backend;
+        self
+    }
+
+    /// For [`Backend::Gpu`]: part of the adapter's name, or its number from 0. By default, the best.
+    pub fn adapter(mut self, name: impl Into<String>) -> Self {
+        self.adapter = name.into();
         self
     }
 
@@ -186,8 +207,7 @@ impl DetectorBuilder {
         let options = self.options_for(&model);
         options.check()?;
         let isa = Isa::selected();
-        let networks = networks(&model, options.backend, isa)?;
-        let cascade = Arc::new(Cascade::new(networks, model.clone()));
+        let cascade = Arc::new(Cascade::new(self.runner(&model, isa)?, model.clone()));
         // Packing can wait for the first photo, where it overlaps the decoding. But a `fork` in
         // the middle of it would hang the child, so only if threads of its own rule that out.
         if pool.is_none() {
@@ -216,6 +236,8 @@ impl DetectorBuilder {
             min_face: self.min_face.unwrap_or(FaceSize::Pixels(defaults.min_face)),
             max_face: self.max_face,
             thresholds,
+            suppression: self.suppression,
+            clips_boxes: !self.leaves_boxes_whole,
             min_confidence: self.min_confidence,
             scale_factor: self.scale_factor.unwrap_or(model.scheme().sweep().scale_factor),
             prewhiten: self.prewhiten,
@@ -226,18 +248,22 @@ impl DetectorBuilder {
             is_timed: self.is_timed,
         }
     }
-}
 
-fn networks(model: &Model, backend: Backend, isa: Isa) -> Result<Box<dyn Networks>> {
-    match backend {
-        Backend::Native => Ok(Box::new(Cpu::new(model, isa))),
-        #[cfg(feature = "tract")]
-        Backend::Tract => Ok(Box::new(crate::backend::tract::Tract::new(model)?)),
-        #[cfg(not(feature = "tract"))]
-        Backend::Tract => Err(error!(
-            InvalidOption,
-            "this build has no tract back end: build with `--features tract`"
-        )),
+    fn runner(&self, model: &Model, isa: Isa) -> Result<Runner> {
+        match self.backend {
+            Backend::Native => Ok(Runner::Host(Box::new(Cpu::new(model, isa)))),
+            #[cfg(feature = "tract")]
+            Backend::Tract => Ok(Runner::Host(Box::new(crate::backend::tract::Tract::new(model)?))),
+            #[cfg(feature = "gpu")]
+            Backend::Gpu => {
+                Ok(Runner::Device(Box::new(crate::backend::gpu::Gpu::new(model, &self.adapter)?)))
+            }
+            #[allow(unreachable_patterns, reason = "it is for the features that are off")]
+            name => Err(error!(
+                InvalidOption,
+                "this build has no {name} back end: build with `--features {name}`"
+            )),
+        }
     }
 }
 

@@ -1,15 +1,17 @@
 //! What a detector returns.
 
+use serde::{Deserialize, Serialize};
+
 use crate::cascade::{Found, Timings};
 use crate::geometry::{Size, Turn};
 use crate::model::probability;
 use crate::{BoundingBox, Keypoints};
 
 /// One face, in pixels of the upright image.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Face {
-    /// The face's box, clipped to the image.
+    /// The face's box, by default clipped to the image.
     pub bbox: BoundingBox,
     /// The probability of a face, from 0 to 1.
     pub confidence: f32,
@@ -21,9 +23,16 @@ pub struct Face {
 }
 
 impl Face {
-    pub(super) fn inside(image: Size, found: Found, turn: Option<Turn>) -> Option<Self> {
+    pub(super) fn inside(
+        image: Size,
+        found: Found,
+        turn: Option<Turn>,
+        is_clipped: bool,
+    ) -> Option<Self> {
+        let whole = found.corners.bounding_box();
+        let visible = whole.clipped(image)?;
         Some(Self {
-            bbox: found.corners.bounding_box().clipped(image)?,
+            bbox: if is_clipped { visible } else { whole },
             confidence: probability(found.logit),
             keypoints: found.points.into(),
             rotation: turn.map(Turn::face_degrees),
@@ -32,7 +41,7 @@ impl Face {
 }
 
 /// The result for one image. It derefs to, and iterates over, its faces.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Detection {
     /// The upright image's width.
@@ -43,6 +52,7 @@ pub struct Detection {
     pub faces: Vec<Face>,
     /// Damage to the file. Faces may be missing from the part that did not decode.
     pub warnings: Vec<String>,
+    #[serde(skip)]
     pub(crate) timings: Timings,
 }
 

@@ -4,6 +4,7 @@ mod builder;
 mod face;
 mod options;
 mod preset;
+mod search;
 mod variants;
 
 use std::path::Path;
@@ -20,11 +21,10 @@ pub use options::{Backend, FaceSize, Select};
 pub(crate) use options::Options;
 pub(crate) use preset::Preset;
 
-use crate::cascade::{Cascade, FaceSizes, Pyramid, Start, Timings, merge_turns};
+use crate::cascade::{Cascade, Start, Timings};
 use crate::decode::Encoded;
 use crate::error::{InFile, contain_panic};
-use crate::geometry::{Size, Turn};
-use crate::imaging::{Halvings, Scaling, View};
+use crate::geometry::Size;
 use crate::photo::check_pixel_limit;
 use crate::simd::Isa;
 use crate::{BoundingBox, Cancel, Model, Photo, PixelOrder, Pixels, Result};
@@ -74,6 +74,25 @@ impl Detector {
         self.options.thresholds
     }
 
+    /// The smallest face that it looks for, as chosen or as the model has it.
+    pub fn min_face(&self) -> FaceSize {
+        self.options.min_face
+    }
+
+    /// The step between the pyramid's levels, as chosen or as the model has it.
+    pub fn scale_factor(&self) -> f64 {
+        self.options.scale_factor
+    }
+
+    /// The GPU that it runs on.
+    #[cfg(feature = "gpu")]
+    pub fn device(&self) -> Option<&crate::array::Device> {
+        match &self.cascade.runner {
+            crate::backend::Runner::Device(gpu) => Some(&gpu.device),
+            crate::backend::Runner::Host(_) => None,
+        }
+    }
+
     /// Detects in an image file.
     pub fn detect_path(&self, path: impl AsRef<Path>) -> Result<Detection> {
         let path = path.as_ref();
@@ -105,15 +124,14 @@ impl Detector {
 
     /// Detects in borrowed pixels, without copying them.
     pub fn detect_pixels(&self, pixels: Pixels) -> Result<Detection> {
-        let pyramid = self.pyramid(pixels.size())?;
-        self.run(pixels, Start::Pyramid(&pyramid))
+        Ok(self.detect_together(&[pixels])?.swap_remove(0))
     }
 
     /// Looks only at these places, with R and O, which costs a small part of a search. A box may
     /// be a fifth of its size away from its face. The faces are taken to be upright.
     pub fn detect_near(&self, pixels: Pixels, boxes: &[BoundingBox]) -> Result<Detection> {
         check_pixel_limit(pixels.size(), self.options.max_pixels)?;
-        self.run(pixels, Start::Boxes(boxes))
+        Ok(self.run(&[(pixels, Start::Boxes(boxes))])?.swap_remove(0))
     }
 
     /// Decodes a file within this detector's pixel limit, to detect in it and then use its pixels.
@@ -131,7 +149,8 @@ impl Detector {
     /// checksum.
     pub(crate) fn with_earlier_model(&self, checksum: &str) -> Result<Option<Self>> {
         let first = Model::v1();
-        if !self.choices.has_default_model() || first.fingerprint() != checksum {
+        let is_earlier = first.fingerprint() == checksum && self.model.fingerprint() != checksum;
+        if !self.choices.has_default_model() || !is_earlier {
             return Ok(None);
         }
         let rebuilt = DetectorBuilder::clone(&self.choices).build_with(first, self.pool.clone())?;
@@ -163,65 +182,6 @@ impl Detector {
             Some(pool) => pool.install(work),
             None => work(),
         }
-    }
-
-    fn pyramid(&self, size: Size) -> Result<Pyramid> {
-        let Options { min_face, max_face, scale_factor, max_pixels: limit, .. } = self.options;
-        check_pixel_limit(size, limit)?;
-        let faces = FaceSizes {
-            smallest: min_face.pixels(size.shorter_side()),
-            largest: max_face.map_or(f64::INFINITY, |face| face.pixels(size.shorter_side())),
-        };
-        let sweep = self.model.scheme().sweep();
-        Pyramid::new(size, faces, sweep, scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
-    }
-
-    fn run(&self, pixels: Pixels, start: Start) -> Result<Detection> {
-        let mut timings = Timings::start(self.options.is_timed);
-        let is_empty = match start {
-            Start::Pyramid(pyramid) => pyramid.scales.is_empty(),
-            Start::Boxes(boxes) => boxes.is_empty() || pixels.size().area() == 0,
-        };
-        let faces = if is_empty {
-            Vec::new()
-        } else {
-            self.in_pool(|| self.find(pixels, start, &mut timings))?
-        };
-        let Size { width, height } = pixels.size();
-        Ok(Detection {
-            width: width as u32,
-            height: height as u32,
-            faces,
-            warnings: Vec::new(),
-            timings,
-        })
-    }
-
-    fn find(&self, pixels: Pixels, start: Start, timings: &mut Timings) -> Result<Vec<Face>> {
-        let (halvings, scaling) = timings.prepare.measure(|| {
-            rayon::join(
-                || Halvings::new(pixels, self.isa),
-                || Scaling::choose(pixels, self.options.prewhiten),
-            )
-        });
-        let oversampling = self.model.scheme().oversampling();
-        let is_turned = self.options.any_rotation && matches!(start, Start::Pyramid(_));
-        let turns = if is_turned { &Turn::ALL[..] } else { &Turn::ALL[..1] };
-        let mut by_turn = Vec::new();
-        for &turn in turns {
-            let image =
-                View { halvings: &halvings, scaling, turn, oversampling, cancel: &self.cancel };
-            by_turn
-                .push((turn, self.cascade.run(&image, start, self.options.thresholds, timings)?));
-        }
-
-        let size = pixels.size();
-        let mut faces = Vec::new();
-        for (turn, found) in merge_turns(&by_turn, size)? {
-            faces.extend(Face::inside(size, found, is_turned.then_some(turn)));
-        }
-        faces.retain(|face| face.confidence >= self.options.min_confidence);
-        Ok(self.options.select.apply(faces, size, |face| (face.bbox, face.confidence)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::geometry::Size;
 use crate::model::LARGEST_SCALE_FACTOR;
-use crate::{BoundingBox, Error, Prewhiten, Result};
+use crate::{BoundingBox, Error, Prewhiten, Result, Suppression};
 
 /// The size of a face. It converts from a number of pixels, and parses from `"40"` or `"5%"`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -118,9 +118,11 @@ pub enum Backend {
     Native,
     /// tract-onnx, which is slower. It needs the cargo feature `tract`.
     Tract,
+    /// A GPU of any maker, through wgpu. It needs the cargo feature `gpu`.
+    Gpu,
 }
 
-named!(Backend { Native => "native", Tract => "tract" });
+named!(Backend { Native => "native", Tract => "tract", Gpu => "gpu" });
 
 impl Backend {
     /// The instruction set that the native kernels use on this CPU, such as `"avx2"`.
@@ -135,6 +137,8 @@ pub(crate) struct Options {
     pub min_face: FaceSize,
     pub max_face: Option<FaceSize>,
     pub thresholds: [f32; 3],
+    pub suppression: Suppression,
+    pub clips_boxes: bool,
     pub min_confidence: f32,
     pub scale_factor: f64,
     pub prewhiten: Prewhiten,
@@ -164,6 +168,13 @@ impl Options {
                 (0.0..=1.0).contains(&threshold),
                 InvalidOption,
                 "a threshold is from 0 to 1, not {threshold}"
+            );
+        }
+        for overlap in self.suppression.to_array().into_iter().flatten() {
+            ensure!(
+                (0.0..=1.0).contains(&overlap),
+                InvalidOption,
+                "an overlap is from 0 to 1, not {overlap}"
             );
         }
         let confidence = self.min_confidence;

@@ -23,6 +23,7 @@ impl Detector {
             thresholds: preset(true).thresholds,
             min_face: preset(false).min_face,
             min_confidence: 0.0,
+            clips_boxes: true,
             select: Select::All,
             ..self.options
         })

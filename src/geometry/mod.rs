@@ -3,11 +3,13 @@
 mod affine;
 mod turn;
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use affine::{Affine, Place};
 pub(crate) use turn::Turn;
 
 /// A position in pixels, from the image's top left.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 pub struct Point {
     /// Rightwards.
     pub x: f32,
@@ -45,7 +47,7 @@ impl Point {
 }
 
 /// An upright rectangle, in pixels.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 pub struct BoundingBox {
     /// The left edge.
     pub x: f32,
@@ -125,7 +127,7 @@ impl BoundingBox {
 }
 
 /// The five points of a face. Left means the left of the image, when the face is upright.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub struct Keypoints {
     pub left_eye: Point,

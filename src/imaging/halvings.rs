@@ -20,17 +20,25 @@ struct Half {
     size: Size,
 }
 
+/// How many times an image of this size is halved.
+pub(crate) fn halvings_of(size: Size) -> usize {
+    let sides = std::iter::successors(Some(size.shorter_side()), |side| Some(side.div_ceil(2)));
+    sides.take_while(|&side| side >= 2 * SMALLEST_SIDE).count()
+}
+
 impl<'a> Halvings<'a> {
     pub fn new(full: Pixels<'a>, isa: Isa) -> Self {
-        let mut halvings = Self { full, halves: Vec::new() };
-        loop {
-            let last = halvings.level(halvings.halves.len());
-            if last.size().shorter_side() < 2 * SMALLEST_SIDE {
-                return halvings;
-            }
-            let half = halve(last, isa);
+        let mut halvings = Self::none(full);
+        for level in 0..halvings_of(full.size()) {
+            let half = halve(halvings.level(level), isa);
             halvings.halves.push(half);
         }
+        halvings
+    }
+
+    /// For a back end that makes its own.
+    pub fn none(full: Pixels<'a>) -> Self {
+        Self { full, halves: Vec::new() }
     }
 
     pub fn full(&self) -> Pixels<'a> {

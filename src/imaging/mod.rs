@@ -8,6 +8,8 @@ mod view;
 pub use prewhiten::{Prewhiten, prewhiten};
 
 pub(crate) use halvings::Halvings;
+#[cfg(feature = "gpu")]
+pub(crate) use halvings::halvings_of;
 pub(crate) use prewhiten::Scaling;
 pub(crate) use resample::{Resampler, resample_to_bytes};
 pub(crate) use view::View;

@@ -7,6 +7,9 @@ use crate::geometry::{Rect, Size, Turn};
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     pub halvings: &'a Halvings<'a>,
+    /// Which photo of its batch it shows.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only a GPU holds a batch"))]
+    pub number: usize,
     pub scaling: Scaling,
     pub turn: Turn,
     /// Samples come from the coarsest halving that is still this many times finer than they are.

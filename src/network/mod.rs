@@ -159,7 +159,7 @@ impl Network {
     }
 
     /// The grid of outputs for an input of this size.
-    #[cfg(feature = "tract")]
+    #[cfg(any(feature = "tract", feature = "gpu"))]
     pub fn output_size(&self, input: Size) -> Size {
         input.map(|side| self.layers.iter().fold(side, |side, layer| layer.output_side(side)))
     }

@@ -57,8 +57,18 @@ impl Hindsight {
         self.tracker.timings
     }
 
-    pub fn push(&mut self, frame: Pixels, time: f64) -> Result<()> {
-        let moment = self.tracker.advance(frame, time)?;
+    /// Takes the next frames, each with its time.
+    pub fn push_all(&mut self, frames: &[(Pixels, f64)]) -> Result<()> {
+        let pixels: Vec<Pixels> = frames.iter().map(|(pixels, _)| *pixels).collect();
+        for (&(frame, time), searched) in frames.iter().zip(self.tracker.search_ahead(&pixels)?) {
+            let moment = self.tracker.advance(frame, time, searched)?;
+            self.hold(moment);
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, moment: Moment) {
+        let time = moment.time;
         let is_hiding = self.purpose == Purpose::Hiding;
         let mut places = Vec::new();
         for track in self.tracker.tracks.iter().filter(|track| is_hiding || track.is_reported(time))
@@ -68,11 +78,10 @@ impl Hindsight {
             }
             self.earnings.insert(track.number, track.earned);
             let unseen = time - track.in_sight_at;
-            let place = Place::of(&track.pursuit, track.number, unseen, frame.size());
+            let place = Place::of(&track.pursuit, track.number, unseen, moment.scene.size);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }
         self.held.push_back(Held { moment, places });
-        Ok(())
     }
 
     /// Whether the oldest frame should be taken before another is pushed.

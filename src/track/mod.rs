@@ -39,7 +39,7 @@ const CREDIT: f64 = 0.6;
 const EARNED_PER_FRAME: f64 = 0.07;
 
 /// A face in one frame.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct TrackedFace {
     /// With its box and keypoints smoothed, and the confidence of its latest detection.
@@ -108,7 +108,7 @@ impl Tracker {
             detector: detector.clone(),
             searcher: detector.for_new_tracks(),
             checker: detector.for_known_tracks(),
-            pace: Pace::default(),
+            pace: Pace::new(detector.takes_batches()),
             tracks: Vec::new(),
             tracks_begun: 0,
             previous: None,
@@ -127,13 +127,23 @@ impl Tracker {
     /// The faces in the next frame, which is shown at `time`, in seconds from any start. The most
     /// confident comes first. A new size, or an earlier time, is a cut.
     pub fn track(&mut self, frame: Pixels, time: f64) -> Result<Vec<TrackedFace>> {
-        self.advance(frame, time)?;
+        self.advance(frame, time, None)?;
         let reported = self.tracks.iter().filter(|track| track.is_reported(time));
         let faces = reported.filter_map(|track| track.face_in(frame.size()));
         Ok(chosen(faces.collect(), frame.size(), &self.detector))
     }
 
-    fn advance(&mut self, frame: Pixels, time: f64) -> Result<Moment> {
+    /// Searches at once those of the coming frames that are sure to be searched.
+    fn search_ahead(&self, frames: &[Pixels]) -> Result<Vec<Option<Detection>>> {
+        let due = (0..frames.len()).filter(|&later| self.pace.will_search(later));
+        let due: Vec<Pixels> = due.map(|later| frames[later]).collect();
+        let mut found = self.searcher.detect_together(&due)?.into_iter();
+        Ok((0..frames.len())
+            .map(|later| self.pace.will_search(later).then(|| found.next()).flatten())
+            .collect())
+    }
+
+    fn advance(&mut self, frame: Pixels, time: f64, searched: Option<Detection>) -> Result<Moment> {
         ensure!(
             time.is_finite(),
             InvalidInput,
@@ -153,7 +163,7 @@ impl Tracker {
 
         match self.pace.next(elapsed.max(0.0), moment.pan.is_none()) {
             Effort::Search => {
-                let found = self.searcher.detect_pixels(frame)?;
+                let found = searched.map_or_else(|| self.searcher.detect_pixels(frame), Ok)?;
                 let strangers = self.assign(found, &moment);
                 self.check(frame, &moment, usize::MAX)?;
                 self.begin_tracks(strangers, &moment);

@@ -21,6 +21,8 @@ pub(super) enum Effort {
 pub(super) struct Pace {
     /// Search in every so many frames, and rest in the others.
     pub every: Option<NonZero<u32>>,
+    /// A GPU is given frames in batches, so it searches them all.
+    is_unlimited: bool,
     frames: u64,
     /// Work done beyond the allowance so far.
     debt: f64,
@@ -28,13 +30,23 @@ pub(super) struct Pace {
 }
 
 impl Pace {
+    pub fn new(is_unlimited: bool) -> Self {
+        Self { is_unlimited, ..Self::default() }
+    }
+
+    /// Whether the frame that comes after so many more is sure to be searched.
+    pub fn will_search(&self, later: usize) -> bool {
+        let number = self.frames + later as u64;
+        self.every.map_or(self.is_unlimited, |every| number.is_multiple_of(every.get().into()))
+    }
+
     pub fn next(&mut self, elapsed: f64, is_cut: bool) -> Effort {
-        let number = self.frames;
+        let is_due = self.will_search(0);
         self.frames += 1;
         self.debt = (self.debt - elapsed * MULTIPLY_ADDS_PER_SECOND).max(0.0);
         self.since_search += elapsed;
         match self.every {
-            Some(every) if number.is_multiple_of(every.get().into()) => Effort::Search,
+            _ if is_due => Effort::Search,
             Some(_) => Effort::Rest,
             None if is_cut || self.debt == 0.0 || self.since_search >= LONGEST_WAIT => {
                 self.since_search = 0.0;

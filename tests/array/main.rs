@@ -1,5 +1,7 @@
 //! The array core against ndarray, over random shapes, strides and slices.
 
+#[cfg(feature = "gpu")]
+mod device;
 mod indexing;
 mod layout;
 mod maths;

@@ -255,3 +255,30 @@ fn prewhitening_floors_the_deviation() {
     let nearly_flat = mtcnn::array::Array::from(vec![1.0_f32, 1.0, 1.0, 1.5]);
     assert_eq!(mtcnn::prewhiten(&nearly_flat.view()).to_vec(), [-0.25, -0.25, -0.25, 0.75]);
 }
+
+#[test]
+fn results_come_back_whole_from_json() {
+    let detection = Detector::new().detect_photo(&crate::photo(crate::astronaut())).unwrap();
+    let text = serde_json::to_string(&detection).unwrap();
+    assert_eq!(serde_json::from_str::<mtcnn::Detection>(&text).unwrap(), detection);
+}
+
+#[test]
+fn suppression_and_clipping_can_be_turned_off() {
+    let cut =
+        crate::photo(image::imageops::crop_imm(&crate::astronaut(), 192, 0, 200, 300).to_image());
+    for model in ["v1", "v2"] {
+        let builder = Detector::builder().model_from(model);
+        let faces =
+            |builder: mtcnn::DetectorBuilder| builder.build().unwrap().detect_photo(&cut).unwrap();
+        let mut none = mtcnn::Suppression::default();
+        none.refine = Some(1.0);
+        none.output = Some(1.0);
+        assert!(
+            faces(builder.clone().suppression(none)).len() > faces(builder.clone()).len(),
+            "{model}"
+        );
+    }
+    let whole = Detector::builder().model_from("v1").clip_boxes(false).build().unwrap();
+    assert!(whole.detect_photo(&cut).unwrap()[0].bbox.x < 0.0);
+}

@@ -3,18 +3,25 @@
 mod detection;
 mod formats;
 mod golden;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod jobs;
 mod layout;
 mod models;
+mod portraits;
 mod rendering;
 mod suppression;
+mod tracking;
 
 #[cfg(feature = "cli")]
 mod command {
     mod batches;
+    mod choosing;
     mod detect;
+    mod evaluating;
     mod frames;
     mod image_commands;
+    mod libraries;
     mod reference_data;
     mod resuming;
     mod safety;

@@ -202,6 +202,7 @@ fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn() {
         let halvings = Halvings::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
         for turn in Turn::ALL {
             let image = View {
+                number: 0,
                 halvings: &halvings,
                 scaling: Scaling::FIXED,
                 turn,

@@ -1,0 +1,62 @@
+// The heads and the threshold test. Each cell that passes is added to a list, in any order.
+
+// What counts of one input: a tile's cells that are in its level, or a crop's only one.
+struct Input {
+    columns: u32,
+    rows: u32,
+    floor: f32,
+}
+
+struct Parameters {
+    count: u32,
+    side: u32,
+    fours: u32,
+    outputs: u32,
+    // The number of this tensor's first cell.
+    first_cell: u32,
+    inputs: array<Input>,
+}
+
+struct List {
+    len: atomic<u32>,
+    // For each: the cell's number, and then its outputs.
+    words: array<u32>,
+}
+
+@group(0) @binding(0) var<storage> parameters: Parameters;
+@group(0) @binding(1) var<storage> features: array<vec4<f32>>;
+// For each output: its weights, and then a four that starts with its bias. The logit is first.
+@group(0) @binding(2) var<storage> weights: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> list: List;
+
+fn output(cell: u32, number: u32) -> f32 {
+    let fours = parameters.fours;
+    let row = number * (fours + 1u);
+    var sum = weights[row + fours].x;
+    for (var i = 0u; i < fours; i++) {
+        sum += dot(weights[row + i], features[cell * fours + i]);
+    }
+    return sum;
+}
+
+@compute @workgroup_size(GROUP)
+fn main(thread: Thread) {
+    let cell = number_of(thread);
+    let side = parameters.side;
+    if cell >= parameters.count * side * side {
+        return;
+    }
+    let input = parameters.inputs[cell / (side * side)];
+    if cell % side >= input.columns || cell / side % side >= input.rows {
+        return;
+    }
+    let logit = output(cell, 0u);
+    if logit >= input.floor {
+        let start = atomicAdd(&list.len, 1u) * (1u + parameters.outputs);
+        list.words[start] = parameters.first_cell + cell;
+        list.words[start + 1u] = bitcast<u32>(logit);
+        for (var number = 1u; number < parameters.outputs; number++) {
+            list.words[start + 1u + number] = bitcast<u32>(output(cell, number));
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The GPU back end. A batch's photos go up once, as bytes. Each stage then resamples squares of
+//! them, runs its network and tests its threshold on the device, and the host waits once for the
+//! cells that passed. For P, the squares are tiles of the pyramid's levels.
+
+mod network;
+mod photos;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
+
+use self::network::{DeviceNetwork, Tensors, Wanted};
+use self::photos::Photos;
+use super::{Batch, Hit, Inspection, OnHits, Passed, Scan, Verdict};
+use crate::array::{Commands, Device, Kernel, Traffic};
+use crate::geometry::{Rect, Size};
+use crate::imaging::View;
+use crate::model::Stage;
+use crate::{Model, Pixels, Result};
+
+/// The side of P's tiles, in cells. Larger ones overlap less, and waste more at a level's edges.
+const TILE_CELLS: usize = 24;
+/// Each of a batch's two tensors. More inputs than fit take turns in them.
+const TENSOR_BYTES: usize = 64 << 20;
+const PAGE_BYTES: usize = 256 << 20;
+/// How many of P's cells passed is known only after the wait, so one in so many is fetched, and
+/// a few more. Only if more passed is there a second wait.
+const CELLS_PER_HIT: usize = 10;
+const SPARE_HITS: usize = 4096;
+
+/// Opening an adapter is slow, so detectors share them.
+static DEVICES: Mutex<Vec<(String, Device)>> = Mutex::new(Vec::new());
+
+struct Kernels {
+    halve: Kernel,
+    sample: Kernel,
+    convolve: Kernel,
+    pool: Kernel,
+    heads: Kernel,
+}
+
+pub(crate) struct Gpu {
+    pub device: Device,
+    model: Model,
+    kernels: Kernels,
+    networks: Vec<DeviceNetwork>,
+    page_bytes: usize,
+    tensor_bytes: usize,
+    /// From batches that have ended.
+    idle: Mutex<Vec<Tensors>>,
+}
+
+/// A batch whose photos are on the device. Its views are numbered as those are.
+pub(crate) struct Loaded<'a> {
+    gpu: &'a Gpu,
+    photos: Photos,
+    commands: RefCell<Commands<'a>>,
+}
+
+/// One input of a network.
+struct Square<'a> {
+    image: &'a View<'a>,
+    rect: Rect,
+    wanted: Wanted,
+}
+
+/// A cell that passed.
+struct Cell {
+    square: usize,
+    column: usize,
+    row: usize,
+    verdict: Verdict,
+}
+
+impl Kernels {
+    fn new(device: &Device) -> Self {
+        Self {
+            halve: device.kernel(include_str!("halve.wgsl")),
+            sample: device.kernel(include_str!("sample.wgsl")),
+            convolve: device.kernel(include_str!("convolve.wgsl")),
+            pool: device.kernel(include_str!("pool.wgsl")),
+            heads: device.kernel(include_str!("heads.wgsl")),
+        }
+    }
+}
+
+impl Gpu {
+    pub fn new(model: &Model, adapter: &str) -> Result<Self> {
+        let mut devices = DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+        devices.retain(|(_, device)| device.check().is_ok());
+        let known =
+            devices.iter().find(|(name, _)| name == adapter).map(|(_, device)| device.clone());
+        let device = match known {
+            Some(device) => device,
+            None => {
+                let device = Device::named(adapter)?;
+                devices.push((adapter.to_owned(), device.clone()));
+                device
+            }
+        };
+        Self::on(device, model)
+    }
+
+    fn on(device: Device, model: &Model) -> Result<Self> {
+        let networks =
+            Stage::ALL.iter().map(|&stage| DeviceNetwork::new(model.network(stage), &device));
+        let largest = device.largest_buffer() as usize / 64 * 64;
+        let gpu = Self {
+            networks: networks.collect::<Result<_>>()?,
+            kernels: Kernels::new(&device),
+            model: model.clone(),
+            page_bytes: PAGE_BYTES.min(largest),
+            tensor_bytes: TENSOR_BYTES.min(largest),
+            idle: Mutex::default(),
+            device,
+        };
+        gpu.device.check()?;
+        Ok(gpu)
+    }
+
+    pub fn load(&self, photos: &[Pixels]) -> Result<Loaded<'_>> {
+        let mut commands = Commands::new(&self.device);
+        let photos =
+            Photos::upload(photos, self.page_bytes, &self.device, &self.kernels, &mut commands)?;
+        Ok(Loaded { gpu: self, photos, commands: RefCell::new(commands) })
+    }
+
+    fn with_tensors<T>(&self, work: impl FnOnce(&mut Tensors) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let blank = || self.device.zeros(&[self.tensor_bytes / 4]);
+        let spare = idle().pop();
+        let mut tensors = match spare {
+            Some(tensors) => tensors,
+            None => Tensors { current: blank()?, spare: blank()? },
+        };
+        let result = work(&mut tensors);
+        idle().push(tensors);
+        result
+    }
+}
+
+impl Loaded<'_> {
+    pub fn traffic(&self) -> Traffic {
+        self.commands.borrow().traffic
+    }
+
+    /// The cells that pass, in order. Each square has `cells` of them along a side.
+    fn evaluate(&self, stage: Stage, squares: &[Square], cells: usize) -> Result<Vec<Cell>> {
+        if squares.is_empty() {
+            return Ok(Vec::new());
+        }
+        let network = &self.gpu.networks[stage as usize];
+        let cell_words = 1 + network.outputs;
+        let list_words = |entries: usize| 1 + entries * cell_words;
+        let squares_per_list = (self.gpu.tensor_bytes / 4 / list_words(cells * cells)).max(1);
+        let mut lists = Vec::new();
+        for group in squares.chunks(squares_per_list) {
+            let all = group.len() * cells * cells;
+            let list = self.gpu.device.buffer(4 * list_words(all) as u64)?;
+            self.gpu.with_tensors(|tensors| self.run(stage, group, cells, tensors, &list))?;
+            let expected = if cells == 1 { all } else { all.min(all / CELLS_PER_HIT + SPARE_HITS) };
+            lists.push((list, list_words(expected)));
+        }
+
+        let mut commands = self.commands.borrow_mut();
+        let wanted: Vec<_> = lists.iter().map(|(list, words)| (list, *words)).collect();
+        let mut fetched = commands.read(&wanted)?;
+        let needed = |words: &Vec<u32>| list_words(words[0] as usize);
+        if fetched.iter().any(|words| words.len() < needed(words)) {
+            let wanted: Vec<_> = lists
+                .iter()
+                .zip(&fetched)
+                .map(|((list, _), words)| (list, needed(words)))
+                .collect();
+            fetched = commands.read(&wanted)?;
+        }
+
+        let mut passed = Vec::new();
+        for (group, words) in fetched.iter().enumerate() {
+            let mut entries: Vec<&[u32]> =
+                words[1..needed(words)].chunks_exact(cell_words).collect();
+            entries.sort_unstable_by_key(|entry| entry[0]);
+            passed.extend(entries.into_iter().map(|entry| {
+                let number = entry[0] as usize;
+                Cell {
+                    square: group * squares_per_list + number / (cells * cells),
+                    column: number % cells,
+                    row: number / cells % cells,
+                    verdict: Verdict::new(entry[1..].iter().copied().map(f32::from_bits)),
+                }
+            }));
+        }
+        Ok(passed)
+    }
+
+    /// Starts the work, and does not wait for it.
+    fn run(
+        &self,
+        stage: Stage,
+        squares: &[Square],
+        cells: usize,
+        tensors: &mut Tensors,
+        list: &wgpu::Buffer,
+    ) -> Result<()> {
+        let Gpu { kernels, networks, tensor_bytes, .. } = self.gpu;
+        let network = &networks[stage as usize];
+        let side = self.side_for(stage, cells);
+        let at_once = tensor_bytes / 4 / network.largest_tensor(side);
+        ensure!(at_once > 0, InvalidModel, "{} is too wide for the GPU", stage.name());
+        let commands = &mut *self.commands.borrow_mut();
+        for (turn, group) in squares.chunks(at_once).enumerate() {
+            group[0].image.cancel.check()?;
+            let crops: Vec<_> = group.iter().map(|square| (square.image, square.rect)).collect();
+            self.photos.sample(&crops, side, &tensors.current, kernels, commands)?;
+            let wanted: Vec<Wanted> = group.iter().map(|square| square.wanted).collect();
+            network.run(
+                (kernels, commands),
+                tensors,
+                side,
+                &wanted,
+                (list, turn * at_once * cells * cells),
+            )?;
+            // A long submission can make a driver think that the device has hung.
+            commands.submit()?;
+        }
+        Ok(())
+    }
+
+    fn side_for(&self, stage: Stage, cells: usize) -> usize {
+        let network = self.gpu.model.network(stage);
+        network.input_side + network.stride() * (cells - 1)
+    }
+}
+
+impl Batch for Loaded<'_> {
+    fn scan_all(&self, scans: &[Scan], on_hits: OnHits) -> Result<()> {
+        let pnet = self.gpu.model.network(Stage::Propose);
+        let side = self.side_for(Stage::Propose, TILE_CELLS);
+        let pixels = |cell: usize| cell * pnet.stride()..cell * pnet.stride() + side;
+        let mut tiles = Vec::new();
+        // Each tile's scan, and its first column and row there.
+        let mut places = Vec::new();
+        for (number, &Scan { image, level, floor }) in scans.iter().enumerate() {
+            let cells = pnet.output_size(level.size);
+            for top in (0..cells.height).step_by(TILE_CELLS) {
+                for left in (0..cells.width).step_by(TILE_CELLS) {
+                    let width = side.min(level.size.width - pixels(left).start);
+                    let height = side.min(level.size.height - pixels(top).start);
+                    let wanted = Wanted { size: Size { width, height }, floor };
+                    tiles.push(Square {
+                        image,
+                        rect: level.part(pixels(left), pixels(top)),
+                        wanted,
+                    });
+                    places.push((number, left, top));
+                }
+            }
+        }
+        let mut hits = vec![Vec::new(); scans.len()];
+        for cell in self.evaluate(Stage::Propose, &tiles, TILE_CELLS)? {
+            let (number, left, top) = places[cell.square];
+            hits[number].push(Hit {
+                column: left + cell.column,
+                row: top + cell.row,
+                verdict: cell.verdict,
+            });
+        }
+        hits.into_iter().enumerate().try_for_each(|(number, hits)| on_hits(number, hits))
+    }
+
+    fn inspect_all(
+        &self,
+        stage: Stage,
+        inspections: &[Inspection],
+        floor: f32,
+    ) -> Result<Vec<Vec<Passed>>> {
+        let wanted = Wanted { size: Size::square(self.side_for(stage, 1)), floor: floor.next_up() };
+        let mut squares = Vec::new();
+        // Each square's inspection, and its place there.
+        let mut places = Vec::new();
+        for (number, Inspection { image, crops }) in inspections.iter().enumerate() {
+            squares.extend(crops.iter().map(|&rect| Square { image, rect, wanted }));
+            places.extend((0..crops.len()).map(|crop| (number, crop)));
+        }
+        let mut passed = vec![Vec::new(); inspections.len()];
+        for cell in self.evaluate(stage, &squares, 1)? {
+            let (number, crop) = places[cell.square];
+            passed[number].push(Passed { crop, verdict: cell.verdict });
+        }
+        Ok(passed)
+    }
+}

@@ -1,0 +1,102 @@
+// Rectangles of photos as a network's input: by area when shrinking, and by interpolation when
+// enlarging. A photo may lie in several bands of rows, and then each adds its part.
+
+struct Job {
+    // Which input of the tensor.
+    input: u32,
+    // The first part also writes what lies outside the photo.
+    is_first: u32,
+    quarter_turns: u32,
+    // The band: its first byte, and its rows.
+    start: u32,
+    first_row: u32,
+    rows: u32,
+    // The whole halving.
+    width: u32,
+    height: u32,
+    channels: u32,
+    red: u32,
+    green: u32,
+    blue: u32,
+    // The rectangle before the turn, in the halving's pixels.
+    left: f32,
+    top: f32,
+    step_across: f32,
+    step_down: f32,
+    // As `Scaling`.
+    gain: f32,
+    offset: f32,
+    black: f32,
+}
+
+struct Parameters {
+    side: u32,
+    count: u32,
+    jobs: array<Job>,
+}
+
+@group(0) @binding(0) var<storage> parameters: Parameters;
+@group(0) @binding(1) var<storage> page: array<u32>;
+@group(0) @binding(2) var<storage, read_write> tensor: array<vec4<f32>>;
+
+// The source pixels under one output, along one axis.
+struct Span {
+    low: f32,
+    high: f32,
+    width: f32,
+}
+
+fn span(start: f32, step: f32, output: u32, len: u32) -> Span {
+    let limit = f32(len);
+    var centre = start + (f32(output) + 0.5) * step;
+    if step < 1.0 && centre >= 0.0 && centre <= limit {
+        centre = clamp(centre, 0.5, limit - 0.5);
+    }
+    let width = max(step, 1.0);
+    return Span(clamp(centre - width / 2.0, 0.0, limit), clamp(centre + width / 2.0, 0.0, limit), width);
+}
+
+fn weight(span: Span, pixel: u32) -> f32 {
+    return max(min(span.high, f32(pixel + 1u)) - max(span.low, f32(pixel)), 0.0) / span.width;
+}
+
+fn byte(at: u32) -> f32 {
+    return f32(extractBits(page[at / 4u], 8u * (at % 4u), 8u));
+}
+
+fn before_turn(x: u32, y: u32, quarter_turns: u32) -> vec2<u32> {
+    let last = parameters.side - 1u;
+    switch quarter_turns {
+        case 0u: { return vec2(x, y); }
+        case 1u: { return vec2(y, last - x); }
+        case 2u: { return vec2(last - x, last - y); }
+        default: { return vec2(last - y, x); }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn main(thread: Thread) {
+    let area = parameters.side * parameters.side;
+    let number = number_of(thread);
+    if number >= parameters.count * area {
+        return;
+    }
+    let job = parameters.jobs[number / area];
+    let pixel = number % area;
+    let place = before_turn(pixel % parameters.side, pixel / parameters.side, job.quarter_turns);
+    let across = span(job.left, job.step_across, place.x, job.width);
+    let down = span(job.top, job.step_down, place.y, job.height);
+
+    var sum = vec3(0.0);
+    let bottom = min(u32(ceil(down.high)), job.first_row + job.rows);
+    for (var y = max(u32(down.low), job.first_row); y < bottom; y++) {
+        for (var x = u32(across.low); x < u32(ceil(across.high)); x++) {
+            let at = job.start + ((y - job.first_row) * job.width + x) * job.channels;
+            let colour = vec3(byte(at + job.red), byte(at + job.green), byte(at + job.blue));
+            sum += weight(down, y) * weight(across, x) * (colour * job.gain + job.offset - job.black);
+        }
+    }
+    let output = job.input * area + pixel;
+    let before = select(tensor[output].rgb, vec3(job.black), job.is_first == 1u);
+    tensor[output] = vec4(before + sum, 0.0);
+}

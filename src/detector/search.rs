@@ -1,0 +1,123 @@
+//! From pixels to faces, for one image or a batch of them.
+
+use super::{Detection, Detector, Face, Options};
+use crate::cascade::{FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, merge_turns};
+use crate::geometry::{Size, Turn};
+use crate::imaging::{Halvings, Scaling, View};
+use crate::photo::check_pixel_limit;
+use crate::{Photo, Pixels, Result};
+
+/// A GPU's batch has at most so many images, and ends when it has so many pixels.
+const MOST_IN_A_BATCH: usize = 16;
+const BATCH_PIXELS: u64 = 16 << 20;
+
+impl Detector {
+    /// Whether a batch with so many images and pixels is large enough. On the host, one image is.
+    pub(crate) fn fills_a_batch(&self, images: usize, pixels: u64) -> bool {
+        self.cascade.is_on_host() || images >= MOST_IN_A_BATCH || pixels >= BATCH_PIXELS
+    }
+
+    pub(crate) fn takes_batches(&self) -> bool {
+        !self.cascade.is_on_host()
+    }
+
+    /// The first detection has the timings of them all.
+    pub(crate) fn detect_together(&self, images: &[Pixels]) -> Result<Vec<Detection>> {
+        let pyramids: Vec<Pyramid> =
+            images.iter().map(|image| self.pyramid(image.size())).collect::<Result<_>>()?;
+        let starts = pyramids.iter().map(Start::Pyramid);
+        self.run(&images.iter().copied().zip(starts).collect::<Vec<_>>())
+    }
+
+    pub(super) fn pyramid(&self, size: Size) -> Result<Pyramid> {
+        let Options { min_face, max_face, scale_factor, max_pixels: limit, .. } = self.options;
+        check_pixel_limit(size, limit)?;
+        let faces = FaceSizes {
+            smallest: min_face.pixels(size.shorter_side()),
+            largest: max_face.map_or(f64::INFINITY, |face| face.pixels(size.shorter_side())),
+        };
+        let sweep = self.model.scheme().sweep();
+        Pyramid::new(size, faces, sweep, scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
+    }
+
+    pub(super) fn run(&self, images: &[(Pixels, Start)]) -> Result<Vec<Detection>> {
+        let has_work = |&(pixels, start): &(Pixels, Start)| match start {
+            Start::Pyramid(pyramid) => !pyramid.scales.is_empty(),
+            Start::Boxes(boxes) => !boxes.is_empty() && pixels.size().area() > 0,
+        };
+        let to_search: Vec<(Pixels, Start)> = images.iter().copied().filter(has_work).collect();
+        let mut timings = Timings { photos: images.len(), ..Timings::start(self.options.is_timed) };
+        let found = if to_search.is_empty() {
+            Vec::new()
+        } else {
+            self.in_pool(|| self.find(&to_search, &mut timings))?
+        };
+        let mut found = found.into_iter();
+        let detections = images.iter().map(|image| Detection {
+            width: image.0.width(),
+            height: image.0.height(),
+            faces: if has_work(image) { found.next().unwrap_or_default() } else { Vec::new() },
+            warnings: Vec::new(),
+            timings: std::mem::take(&mut timings),
+        });
+        Ok(detections.collect())
+    }
+
+    fn find(&self, images: &[(Pixels, Start)], timings: &mut Timings) -> Result<Vec<Vec<Face>>> {
+        let prepared: Vec<(Halvings, Scaling)> = timings
+            .prepare
+            .measure(|| images.iter().map(|&(pixels, _)| self.prepared(pixels)).collect());
+        let oversampling = self.model.scheme().oversampling();
+        let mut searches = Vec::new();
+        for (number, (&(_, start), (halvings, scaling))) in images.iter().zip(&prepared).enumerate()
+        {
+            for &turn in self.turns(start) {
+                let image = View {
+                    halvings,
+                    number,
+                    scaling: *scaling,
+                    turn,
+                    oversampling,
+                    cancel: &self.cancel,
+                };
+                searches.push(Search { image, start });
+            }
+        }
+        let limits = Limits::new(self.options.thresholds, self.options.suppression);
+        let mut found = self.cascade.run(&searches, limits, timings)?.into_iter();
+        let faces = images.iter().map(|&(pixels, start)| {
+            let by_turn: Vec<_> = self.turns(start).iter().copied().zip(&mut found).collect();
+            self.faces(&by_turn, pixels.size())
+        });
+        faces.collect()
+    }
+
+    fn prepared<'a>(&self, pixels: Pixels<'a>) -> (Halvings<'a>, Scaling) {
+        let scaling = || Scaling::choose(pixels, self.options.prewhiten);
+        if self.cascade.is_on_host() {
+            rayon::join(|| Halvings::new(pixels, self.isa), scaling)
+        } else {
+            (Halvings::none(pixels), scaling())
+        }
+    }
+
+    fn turns(&self, start: Start) -> &'static [Turn] {
+        let is_turned = self.options.any_rotation && matches!(start, Start::Pyramid(_));
+        if is_turned { &Turn::ALL } else { &Turn::ALL[..1] }
+    }
+
+    fn faces(&self, by_turn: &[(Turn, Vec<Found>)], size: Size) -> Result<Vec<Face>> {
+        let is_turned = by_turn.len() > 1;
+        let mut faces = Vec::new();
+        for (turn, found) in merge_turns(by_turn, size)? {
+            faces.extend(Face::inside(
+                size,
+                found,
+                is_turned.then_some(turn),
+                self.options.clips_boxes,
+            ));
+        }
+        faces.retain(|face| face.confidence >= self.options.min_confidence);
+        Ok(self.options.select.apply(faces, size, |face| (face.bbox, face.confidence)))
+    }
+}
