@@ -22,22 +22,30 @@ class Options:
     threshold_pnet: float | None = None
     threshold_rnet: float | None = None
     threshold_onet: float | None = None
+    nms_pnet1: float | None = None
+    nms_pnet2: float | None = None
+    nms_rnet: float | None = None
+    nms_onet: float | None = None
+    fit_to_image: bool = True
     min_confidence: float | None = None
     prewhiten: str | None = None
     select: str | None = None
     any_rotation: bool = False
     max_pixels: int | None = None
     threads: int | None = None
+    backend: str | None = None
 
     def updated(self, changes: dict[str, Any]) -> "Options":
         if not changes:
             return self
-        known = [field.name for field in fields(self)]
-        for name in changes.keys() - known:
+        for name in changes.keys() - OPTION_NAMES:
             raise TypeError(
-                f"mtcnn_native does not support {name!r}; its options are {', '.join(known)}"
+                f"mtcnn_native does not support {name!r}; its options are {', '.join(OPTION_NAMES)}"
             )
         return replace(self, **changes)
+
+
+OPTION_NAMES = tuple(field.name for field in fields(Options))
 
 
 @lru_cache(maxsize=16)

@@ -8,14 +8,20 @@ use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyRuntimeError, PyValueEr
 use pyo3::prelude::*;
 
 pub fn raised(error: Error) -> PyErr {
+    raised_for(None, error)
+}
+
+/// `item` is the image's place in a list.
+pub fn raised_for(item: Option<usize>, error: Error) -> PyErr {
     let message = match error.cause().remedy {
         Some(Remedy::RaisePixelLimit) => format!("{error}: raise max_pixels"),
         Some(Remedy::SearchLess) => format!("{error}: raise min_face_size or max_pixels"),
         _ => error.to_string(),
     };
+    let message = item.map_or_else(String::new, |item| format!("item {item}: ")) + &message;
     match error {
         Error::NotFound(_) => PyFileNotFoundError::new_err(message),
-        Error::Io(_) => PyOSError::new_err(message),
+        Error::Io(_) | Error::Device(_) => PyOSError::new_err(message),
         Error::Internal(_) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }

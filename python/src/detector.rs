@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use mtcnn::report::Record;
-use mtcnn::{Detection, DetectorBuilder, Result};
+use mtcnn::{Cancel, Detection, Face, FaceSize, PixelOrder, Result};
+use numpy::ndarray::ArrayView3;
 use numpy::{PyArray3, PyReadonlyArray3};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
-use crate::convert::{array_of, chosen, pixel_order, raised};
-use crate::pools::pool;
+use crate::convert::{array_of, pixel_order, raised, raised_for};
+use crate::options::Options;
+use crate::pools::{interruptibly, pool};
 
 #[pyclass(frozen, module = "mtcnn_native._native")]
 pub struct Model(mtcnn::Model);
@@ -22,100 +25,77 @@ impl Model {
         mtcnn::Model::from_onnx(files.each_ref().map(Vec::as_slice)).map(Self).map_err(raised)
     }
 
+    fn files(&self) -> [Vec<u8>; 3] {
+        self.0.to_onnx()
+    }
+
     #[staticmethod]
     fn read(folder: PathBuf) -> PyResult<[Vec<u8>; 3]> {
         Ok(mtcnn::Model::load(folder).map_err(raised)?.to_onnx())
     }
 }
 
-/// `None` leaves the library's default.
-#[derive(FromPyObject)]
-struct Options {
-    min_face_size: Option<String>,
-    max_face_size: Option<String>,
-    threshold: Option<f32>,
-    threshold_pnet: Option<f32>,
-    threshold_rnet: Option<f32>,
-    threshold_onet: Option<f32>,
-    min_confidence: Option<f32>,
-    scale_factor: Option<f64>,
-    prewhiten: Option<String>,
-    select: Option<String>,
-    any_rotation: bool,
-    max_pixels: Option<u64>,
-    threads: Option<usize>,
+/// Corners, confidence, keypoints and rotation.
+pub type FaceRow = ([f32; 4], f32, [[f32; 2]; 5], Option<u16>);
+/// The faces, the width and height, and the warnings.
+type Found = (Vec<FaceRow>, (u32, u32), Vec<String>);
+
+pub fn row_of(face: &Face) -> FaceRow {
+    let points = face.keypoints.to_array().map(|point| [point.x, point.y]);
+    (face.bbox.corners(), face.confidence, points, face.rotation)
 }
 
-impl Options {
-    fn apply_to(&self, mut builder: DetectorBuilder) -> PyResult<DetectorBuilder> {
-        let size = |text: &str| text.parse::<mtcnn::FaceSize>().map_err(raised);
-        if let Some(text) = &self.min_face_size {
-            builder = builder.min_face(size(text)?);
+#[derive(FromPyObject)]
+enum Source<'py> {
+    Array(PyReadonlyArray3<'py, u8>),
+    Encoded(Bound<'py, pyo3::types::PyBytes>),
+    Path(PathBuf),
+}
+
+/// A source, in a form that can leave the interpreter.
+enum Image<'a> {
+    Array(ArrayView3<'a, u8>, PixelOrder),
+    Encoded(&'a [u8]),
+    Path(&'a PathBuf),
+}
+
+impl Source<'_> {
+    fn image(&self, bgr: bool) -> Image<'_> {
+        match self {
+            Self::Array(array) => {
+                let view = array.as_array();
+                Image::Array(view, pixel_order(view.dim().2, bgr))
+            }
+            Self::Encoded(bytes) => Image::Encoded(bytes.as_bytes()),
+            Self::Path(path) => Image::Path(path),
         }
-        if let Some(text) = &self.max_face_size {
-            builder = builder.max_face(size(text)?);
-        }
-        if let Some(confidence) = self.threshold {
-            builder = builder.threshold(confidence);
-        }
-        if let Some(confidence) = self.min_confidence {
-            builder = builder.min_confidence(confidence);
-        }
-        if let Some(factor) = self.scale_factor {
-            builder = builder.scale_factor(factor);
-        }
-        if let Some(name) = &self.prewhiten {
-            builder = builder.prewhiten(chosen("prewhiten", name)?);
-        }
-        if let Some(name) = &self.select {
-            builder = builder.select(chosen("select", name)?);
-        }
-        if let Some(pixels) = self.max_pixels {
-            builder = builder.max_pixels(pixels);
-        }
-        let given = [self.threshold_pnet, self.threshold_rnet, self.threshold_onet];
-        if given.iter().any(Option::is_some) {
-            let defaults = builder.clone().build().map_err(raised)?.thresholds();
-            builder = builder
-                .thresholds(std::array::from_fn(|stage| given[stage].unwrap_or(defaults[stage])));
-        }
-        Ok(builder.any_rotation(self.any_rotation))
     }
 }
 
-/// Corners, confidence, keypoints and rotation.
-type FaceRow = ([f32; 4], f32, [[f32; 2]; 5], Option<u16>);
-/// The faces and the warnings.
-type Found = (Vec<FaceRow>, Vec<String>);
+impl Image<'_> {
+    fn detect(&self, detector: &mtcnn::Detector) -> Result<Detection> {
+        match self {
+            Self::Array(view, order) => detector.detect_array(*view, *order),
+            Self::Encoded(bytes) => detector.detect_bytes(bytes),
+            Self::Path(path) => detector.detect_path(path),
+        }
+    }
+}
 
 #[pyclass(frozen, module = "mtcnn_native._native")]
 pub struct Detector {
-    detector: mtcnn::Detector,
-    threads: usize,
+    pub detector: mtcnn::Detector,
+    pub threads: usize,
 }
 
 impl Detector {
-    /// Runs with the interpreter released, on this process's threads.
     fn run<T: Send>(
         &self,
         py: Python,
         work: impl FnOnce(&mtcnn::Detector) -> T + Send,
     ) -> PyResult<T> {
-        let pool = pool(py, self.threads)?;
-        Ok(py.detach(|| pool.install(|| work(&self.detector))))
-    }
-
-    fn find(
-        &self,
-        py: Python,
-        work: impl FnOnce(&mtcnn::Detector) -> Result<Detection> + Send,
-    ) -> PyResult<Found> {
-        let detection = self.run(py, work)?.map_err(raised)?;
-        let rows = detection.iter().map(|face| {
-            let points = face.keypoints.to_array().map(|point| [point.x, point.y]);
-            (face.bbox.corners(), face.confidence, points, face.rotation)
-        });
-        Ok((rows.collect(), detection.warnings))
+        let cancel = Cancel::new();
+        interruptibly(py, self.threads, &cancel, || work(&self.detector.until(&cancel)))
     }
 }
 
@@ -126,28 +106,62 @@ impl Detector {
         let builder =
             mtcnn::Detector::builder().model(model.0.clone()).for_anonymizing(for_anonymizing);
         let detector = options.apply_to(builder)?.build().map_err(raised)?;
+        #[cfg(feature = "gpu")]
+        if let Some(device) = detector.device().filter(|device| device.is_software()) {
+            let message = format!(
+                "{} is a software adapter, and far slower than the CPU back end",
+                device.name()
+            );
+            Python::attach(|py| py.import("warnings")?.call_method1("warn", (message,)).map(drop))?;
+        }
         Ok(Self { detector, threads: options.threads.unwrap_or(0) })
     }
 
-    fn detect_path(&self, py: Python, path: PathBuf) -> PyResult<Found> {
-        self.find(py, |detector| detector.detect_path(path))
+    /// The smallest face in pixels, the scale factor and the thresholds, as they are in use.
+    fn search(&self) -> (Option<f64>, f64, [f32; 3]) {
+        let min_face = match self.detector.min_face() {
+            FaceSize::Pixels(pixels) => Some(pixels),
+            _ => None,
+        };
+        (min_face, self.detector.scale_factor(), self.detector.thresholds())
     }
 
-    fn detect_bytes(&self, py: Python, contents: &[u8]) -> PyResult<Found> {
-        self.find(py, |detector| detector.detect_bytes(contents))
+    fn threads(&self, py: Python) -> PyResult<usize> {
+        Ok(pool(py, self.threads)?.current_num_threads())
     }
 
-    fn detect_array(&self, py: Python, array: PyReadonlyArray3<u8>, bgr: bool) -> PyResult<Found> {
-        let view = array.as_array();
-        self.find(py, |detector| detector.detect_array(view, pixel_order(view.dim().2, bgr)))
+    /// In parallel. Each source comes with whether it is BGR, and its place in the caller's list.
+    fn detect(
+        &self,
+        py: Python,
+        sources: Vec<(Source, bool, Option<usize>)>,
+    ) -> PyResult<Vec<Found>> {
+        let images: Vec<Image> =
+            sources.iter().map(|(source, bgr, _)| source.image(*bgr)).collect();
+        let outcomes: Vec<Result<Detection>> = self.run(py, |detector| {
+            images.par_iter().with_max_len(1).map(|image| image.detect(detector)).collect()
+        })?;
+        let mut found = Vec::new();
+        for (outcome, (.., item)) in outcomes.into_iter().zip(&sources) {
+            let detection = outcome.map_err(|error| raised_for(*item, error))?;
+            let faces = detection.iter().map(row_of).collect();
+            found.push((faces, (detection.width, detection.height), detection.warnings));
+        }
+        Ok(found)
     }
 
     fn load<'py>(
         &self,
         py: Python<'py>,
-        path: PathBuf,
+        source: Source,
     ) -> PyResult<(Bound<'py, PyArray3<u8>>, Vec<String>)> {
-        let photo = self.run(py, |detector| detector.load(path))?.map_err(raised)?;
+        let image = source.image(false);
+        let photo = self.run(py, |detector| match image {
+            Image::Array(view, order) => mtcnn::Photo::from_array(view, order),
+            Image::Encoded(bytes) => detector.load_bytes(bytes),
+            Image::Path(path) => detector.load(path),
+        })?;
+        let photo = photo.map_err(raised)?;
         let warnings = photo.warnings().to_vec();
         Ok((array_of(py, photo)?, warnings))
     }

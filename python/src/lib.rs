@@ -2,8 +2,10 @@
 
 mod convert;
 mod detector;
+mod options;
 mod pools;
 mod render;
+mod tracker;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -34,6 +36,10 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("KEYPOINTS", mtcnn::report::NamedPoints::NAMES)?;
     module.add_class::<detector::Model>()?;
     module.add_class::<detector::Detector>()?;
+    module.add_class::<tracker::Tracker>()?;
+    module.add_function(wrap_pyfunction!(render::draw, module)?)?;
+    module.add_function(wrap_pyfunction!(render::measure, module)?)?;
+    module.add_function(wrap_pyfunction!(render::save, module)?)?;
     module.add_function(wrap_pyfunction!(render::crop, module)?)?;
     module.add_function(wrap_pyfunction!(render::anonymize, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;

@@ -1,10 +1,16 @@
-//! Thread pools that survive `fork`.
+//! Thread pools that survive `fork`, and work on them that Ctrl-C can end.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
+use mtcnn::Cancel;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// How often a wait lets Python look at its signals.
+const GLANCE: Duration = Duration::from_millis(50);
 
 /// The process and the thread count.
 type Key = (u32, usize);
@@ -26,4 +32,32 @@ pub fn pool(_held: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
     );
     pools.push((key, pool.clone()));
     Ok(pool)
+}
+
+/// Runs `work` with the interpreter released. If a signal's handler raises, `cancel` is given.
+pub fn interruptibly<T: Send>(
+    py: Python,
+    threads: usize,
+    cancel: &Cancel,
+    work: impl FnOnce() -> T + Send,
+) -> PyResult<T> {
+    let pool = pool(py, threads)?;
+    py.detach(|| {
+        let (sender, receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work())));
+            loop {
+                match receiver.recv_timeout(GLANCE) {
+                    Ok(result) => return Ok(result),
+                    // The scope passes the panic on.
+                    Err(RecvTimeoutError::Disconnected) => {
+                        return Err(PyOSError::new_err("it panicked"));
+                    }
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| cancel.cancel())?
+                    }
+                }
+            }
+        })
+    })
 }

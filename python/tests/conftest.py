@@ -1,9 +1,22 @@
+import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skipped without them, except in CI")
+
+
+def pytest_runtest_setup(item):
+    wanted = [name for mark in item.iter_markers("needs") for name in mark.args]
+    if missing := [name for name in wanted if not shutil.which(name)]:
+        (pytest.fail if os.environ.get("MTCNN_SKIP_NOTHING") else pytest.skip)(f"needs {missing}")
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +32,19 @@ def astronaut(assets):
 @pytest.fixture(scope="session")
 def command():
     return Path(sys.executable).with_name("mtcnn")
+
+
+@pytest.fixture
+def shell(command, assets, tmp_path):
+    """Runs lines of `sh` in a folder that holds only a copy of `assets`."""
+    shutil.copytree(assets, tmp_path / "assets")
+    environment = os.environ | {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(lines, status=0):
+        result = subprocess.run(
+            ["sh", "-ec", lines], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run

@@ -1,9 +1,6 @@
 """The installed command, and its files as Python's own readers see them."""
 
 import json
-import os
-import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,7 +10,6 @@ from PIL import Image, ImageOps, ImageSequence
 from pycocotools.coco import COCO
 
 ROOT = Path(__file__).parents[2]
-RECIPES = re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/recipes.md").read_text(), re.M)
 
 
 def test_exit_statuses(command, assets):
@@ -44,17 +40,6 @@ def test_numpy_loads_the_whitened_crop(command, assets, tmp_path):
     white = np.load(tmp_path / "white.npy")
     assert (white.shape, white.dtype, plain.dtype) == ((112, 96, 3), np.float32, np.uint8)
     assert white == pytest.approx((plain - plain.mean()) / plain.std(), abs=1e-5)
-
-
-@pytest.mark.parametrize("recipe", [text for _, text in RECIPES], ids=[name for name, _ in RECIPES])
-def test_a_recipe_runs_as_written_in_an_empty_folder(recipe, command, assets, tmp_path):
-    shutil.copytree(assets, tmp_path / "assets")
-    environment = os.environ | {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", recipe, re.S)
-    assert blocks
-    for language, code in blocks:
-        runner = ["sh", "-ec"] if language == "sh" else ["python", "-c"]
-        subprocess.run([*runner, code], cwd=tmp_path, env=environment, check=True)
 
 
 @pytest.mark.parametrize("name", ["three.gif", "three.png", "three.webp", "three.tif"])

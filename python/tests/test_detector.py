@@ -36,12 +36,13 @@ def test_any_strides_and_either_colour_order(astronaut):
 
 
 PEAK_GROWTH = """
-import resource, numpy as np
+import re, numpy as np
 from mtcnn_native import MTCNN
 image, detector = np.ones((8000, 8000, 3), np.uint8), MTCNN(min_face_size=2000)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before = peak()
 detector.detect_faces(image[{}])
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / image.nbytes)
+print((peak() - before) * 1024 / image.nbytes)
 """
 
 
@@ -84,12 +85,12 @@ def test_options_apply_to_a_detector_or_to_one_call(astronaut):
 @pytest.mark.parametrize(
     ("image", "options", "error", "words"),
     [
-        (np.zeros((9, 9, 3), np.float32), {}, TypeError, "uint8.*float32"),
+        (np.full((9, 9, 3), 0.5, np.float32), {}, TypeError, "float32.*from 0 to 1"),
         (np.zeros((3, 90, 90), np.uint8), {}, ValueError, r"\(3, 90, 90\)"),
         (7, {}, TypeError, "not int"),
         ("missing.jpg", {}, FileNotFoundError, "missing.jpg"),
         (b"%PDF-1.4", {}, ValueError, "PDF"),
-        (b"", {"nms_pnet1": 0.5}, TypeError, "nms_pnet1"),
+        (b"", {"min_size": 12}, TypeError, "min_size"),
         (b"", {"scale_factor": float("nan")}, ValueError, "scale factor"),
         (b"", {"box_format": "cxcy"}, ValueError, "box_format"),
     ],

@@ -10,6 +10,7 @@ import cv2
 import torch
 
 from . import labels
+from .label_files import read_labels
 from .labels import DataError, Photo
 
 
@@ -17,7 +18,7 @@ def parser(name: str, description: str | None) -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(prog=name, description=description)
     add = shared.add_argument
     add("photos", type=Path, help="WIDER FACE's root, or with --labels any folder of photos")
-    add("--labels", type=Path, help="JSON Lines, perhaps gzipped: a file and its faces a line")
+    add("--labels", type=Path, help="JSON Lines, COCO, WIDER's text file or a YOLO folder")
     add("--work", type=Path, required=True, help="folder for decoded photos and checkpoints")
     add("-o", "--output", type=Path, required=True, help="folder for the ONNX files")
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu")
@@ -28,7 +29,7 @@ def parser(name: str, description: str | None) -> argparse.ArgumentParser:
 
 def labelled_photos(args: argparse.Namespace) -> list[Photo]:
     if args.labels:
-        return labels.read_json_lines(args.labels, args.photos)
+        return read_labels(args.labels, args.photos)
     return labels.read_wider(args.photos)
 
 

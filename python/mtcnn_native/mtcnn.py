@@ -1,0 +1,5 @@
+"""Where the `mtcnn` package keeps its class."""
+
+from ._detector import MTCNN
+
+__all__ = ["MTCNN"]

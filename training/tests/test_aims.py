@@ -1,0 +1,39 @@
+"""What v2's training dwells on, and what it is spared."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from cartoons import write_cartoons
+
+from mtcnn_training import labels
+from mtcnn_training.v2 import aims, store
+from mtcnn_training.v2.screening import screened
+
+
+def test_missed_faces_and_false_ones_come_again(tmp_path):
+    folder = write_cartoons(tmp_path)
+    collection = store.Collection(labels.read_json_lines(folder / "labels.jsonl", folder), 1)
+    table = aims.Aims(store.build([collection], tmp_path, torch.device("cpu"), 1))
+    torch.manual_seed(0)
+    rows = torch.arange(table.faces)
+    before = table.draw(20_000)
+    assert not before.is_mistake.any()
+
+    for _ in range(5):
+        table.grade(rows, (rows == 0).float(), torch.ones(len(rows), dtype=torch.bool))
+    false = torch.tensor([[9.0, 9, 5, 5]]).expand(8, 4)
+    table.remember(torch.full((8,), 3), false, torch.ones(8))
+    after = table.draw(20_000)
+    assert (after.row == 0).sum() > 4 * (before.row == 0).sum()
+    assert set(after.photo[after.is_mistake].tolist()) == {3}
+    assert (after.box[after.is_mistake] == false[0]).all()
+
+
+def test_screening_ignores_what_the_teacher_disputes():
+    seen, faint, unlabelled = ([x, 0, 20, 20] for x in (0, 50, 100))
+    photo = labels.photo_of(Path(), [(box, labels.NO_POINTS, False) for box in (seen, faint)])
+    opinion = np.array([[*seen, 0.9], [*faint, 0.15], [*unlabelled, 0.8], [150, 0, 20, 20, 0.2]])
+    result = screened(photo, opinion)
+    assert result.boxes.tolist() == [seen, faint, unlabelled]
+    assert result.ignored.tolist() == [False, True, True]

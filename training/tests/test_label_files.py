@@ -1,0 +1,41 @@
+"""Training reads what `mtcnn eval` does."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mtcnn_training.label_files import read_labels
+from mtcnn_training.labels import DataError
+
+ASSETS = Path(__file__).parents[2] / "assets"
+
+
+def test_every_format_gives_the_same_faces(tmp_path):
+    for name in ("jsonl", "json", "coco", "yolo"):
+        command = [os.environ["MTCNN_BINARY"], "detect", ASSETS, "--format", name]
+        subprocess.run([*command, "-o", tmp_path / name], check=True)
+    records = [json.loads(line) for line in (tmp_path / "jsonl").read_text().splitlines()]
+    boxes = {Path(record["file"]).name: record["faces"][0]["box"] for record in records}
+    wider = [f"old\\{name}\n1\n{' '.join(map(str, box))}" for name, box in boxes.items()]
+    (tmp_path / "wider").write_text("\n".join(wider), "utf-16")
+    subsets = [{"file": name, "boxes": [box], "easy": [0]} for name, box in boxes.items()]
+    (tmp_path / "subsets").write_text("\n".join(map(json.dumps, subsets)))
+
+    points = [list(record["faces"][0]["keypoints"].values()) for record in records]
+    for name in ("jsonl", "json", "coco", "yolo", "wider", "subsets"):
+        photos = read_labels(tmp_path / name, ASSETS)
+        assert [photo.path for photo in photos] == [ASSETS / own for own in boxes]
+        found = np.concatenate([photo.boxes for photo in photos])
+        assert np.abs(found - list(boxes.values())).max() < 0.01
+        if name in ("jsonl", "coco"):
+            assert np.abs(np.concatenate([photo.points for photo in photos]) - points).max() < 0.01
+
+
+def test_a_label_with_no_photo_is_an_error(tmp_path):
+    (tmp_path / "labels").write_text('{"file": "other.jpg", "faces": []}')
+    with pytest.raises(DataError, match=r"other\.jpg matches 0 photos"):
+        read_labels(tmp_path / "labels", ASSETS)
