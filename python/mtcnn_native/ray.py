@@ -34,7 +34,7 @@ _FEWEST_PHOTOS_PER_TASK = 16
 _WANTED_TASKS = 4096
 # A photo in whose hands so many workers have died gets an error row.
 _MOST_DEATHS = 2
-# A task whose workers keep dying for some other reason ends the job.
+# A task whose workers keep dying for some other reason ends the job. Ray would go on for ever.
 _MOST_RETRIES = 100
 
 
@@ -134,7 +134,6 @@ def _stage(
         batch_size=None,
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers),
         num_cpus=detector._options.threads or 1,
-        max_task_retries=_MOST_RETRIES,
     )
 
 
@@ -162,9 +161,11 @@ class _Worker:
     def __call__(self, names: pa.Table) -> pa.Table:
         paths = [os.fsdecode(path) for path in names["path"].to_pylist()]
         task = ("task", paths[0])
+        retries = ray.get(self.attempts.begin.remote(task))
+        if retries > _MOST_RETRIES:
+            raise RuntimeError(f"{retries} workers died on the photos from {paths[0]}")
         # Only a task that has lost a worker pays for reporting each photo.
-        is_retry = ray.get(self.attempts.begin.remote(task)) > 0
-        records = map(self._watched_record if is_retry else self._record, paths)
+        records = map(self._watched_record if retries else self._record, paths)
         lines = [record for record in records if record is not None]
         self.attempts.end.remote(task)
         return pa.table({"line": pa.array(lines, pa.string())}) if self.as_text else as_table(lines)

@@ -80,11 +80,7 @@ fn merit(mark: &Mark, photo: &Photo) -> f32 {
     let facing = mark.keypoints.as_ref().map(Pose::of).map_or(1.0, |pose| {
         (pose.yaw.to_radians().cos() * pose.pitch.to_radians().cos()).max(LAST_RESORT)
     });
-    let [left, top, right, bottom] = mark.bbox.corners();
-    let is_cut = left < 1.0
-        || top < 1.0
-        || right > photo.width() as f32 - 1.0
-        || bottom > photo.height() as f32 - 1.0;
+    let is_cut = mark.bbox.touches_edge_of(photo.pixels().size());
     let trust = if is_cut || mark.is_filled { LAST_RESORT } else { mark.confidence.unwrap_or(1.0) };
     mark.bbox.area().sqrt() * sharpness(photo.pixels(), mark.bbox) * facing * facing * trust
 }

@@ -92,6 +92,12 @@ impl BoundingBox {
         (left..=right).contains(&point.x) && (top..=bottom).contains(&point.y)
     }
 
+    /// Whether it comes within a pixel of an image's edge, or passes it.
+    pub(crate) fn touches_edge_of(&self, image: Size) -> bool {
+        let [left, top, right, bottom] = self.corners();
+        left.min(top).min(image.width as f32 - right).min(image.height as f32 - bottom) < 1.0
+    }
+
     /// What both cover, over what either does.
     pub(crate) fn overlap(&self, other: &Self) -> f32 {
         let both = self.joined(other);

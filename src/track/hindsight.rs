@@ -14,6 +14,10 @@ const MOST_BYTES: usize = 128 << 20;
 const MOST_TRACKS_REMEMBERED: usize = 10_000;
 /// The box of a face that is out of sight grows by this share a second, as its place grows vague.
 const VAGUENESS: f64 = 0.4;
+/// For hiding, a box grows by this share, since one tight box in hundreds would show the face. At
+/// the edge, where a face is boxed too small, it grows by more.
+const MARGIN: f32 = 0.15;
+const MARGIN_AT_THE_EDGE: f32 = 0.4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
@@ -78,7 +82,8 @@ impl Hindsight {
             }
             self.earnings.insert(track.number, track.earned);
             let unseen = time - track.in_sight_at;
-            let place = Place::of(&track.pursuit, track.number, unseen, moment.scene.size);
+            let place =
+                Place::of(&track.pursuit, track.number, unseen, moment.scene.size, self.purpose);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }
         self.held.push_back(Held { moment, places });
@@ -133,7 +138,7 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
             Purpose::Reporting => !pursuit.is_in_sight,
             Purpose::Hiding => unseen > PATIENCE,
         };
-        match Place::of(&pursuit, track.number, unseen, now.scene.size) {
+        match Place::of(&pursuit, track.number, unseen, now.scene.size, purpose) {
             Some(place) if !is_over && !frame.has_face_of(&place) => frame.add(place),
             _ => return,
         }
@@ -142,9 +147,18 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
 
 impl Place {
     /// `None` outside the frame. `unseen` is in seconds.
-    fn of(pursuit: &Pursuit, track: u64, unseen: f64, frame: Size) -> Option<Self> {
-        let growth = 1.0 + (VAGUENESS * unseen) as f32;
+    fn of(
+        pursuit: &Pursuit,
+        track: u64,
+        unseen: f64,
+        frame: Size,
+        purpose: Purpose,
+    ) -> Option<Self> {
         let bbox = pursuit.face.bbox;
+        let mut growth = 1.0 + (VAGUENESS * unseen) as f32;
+        if purpose == Purpose::Hiding {
+            growth += if bbox.touches_edge_of(frame) { MARGIN_AT_THE_EDGE } else { MARGIN };
+        }
         let grown = BoundingBox::around(bbox.center(), bbox.width * growth, bbox.height * growth);
         let face = Face { bbox: grown.clipped(frame)?, ..pursuit.face };
         let tracked = TrackedFace { face, track, is_filled: true };

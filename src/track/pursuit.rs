@@ -14,6 +14,9 @@ const DRAG: f32 = 0.1;
 /// A detection right on the prediction counts for this much, and one further off for more.
 const LEAST_TRUST: f32 = 0.3;
 const TRUST_PER_SIDE: f32 = 2.5;
+/// A detection with under this share of the area is likely of part of the face, and counts little.
+const PART_OF_A_FACE: f32 = 0.65;
+const TRUST_IN_A_PART: f32 = 0.04;
 
 #[derive(Clone)]
 pub(super) struct Pursuit {
@@ -78,10 +81,12 @@ impl Pursuit {
         let predicted = self.face.bbox.clipped(scene.size).unwrap_or(detected.bbox);
         let edges = predicted.corners().into_iter().zip(detected.bbox.corners());
         let miss = edges.clone().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f32>() / 4.0;
-        let trust = if self.is_in_sight {
-            (LEAST_TRUST + TRUST_PER_SIDE * miss / predicted.longer_side()).min(1.0)
-        } else {
+        let trust = if !self.is_in_sight {
             1.0
+        } else if detected.bbox.area() < PART_OF_A_FACE * predicted.area() {
+            TRUST_IN_A_PART
+        } else {
+            (LEAST_TRUST + TRUST_PER_SIDE * miss / predicted.longer_side()).min(1.0)
         };
         let mut corners = [0.0; 4];
         for (corner, (ours, theirs)) in corners.iter_mut().zip(edges) {

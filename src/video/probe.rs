@@ -96,7 +96,9 @@ impl Clip {
         let of_kind = |kind| report.streams.iter().filter(move |stream| stream.codec_type == kind);
         let moving = of_kind("video").filter(|stream| !stream.is("attached_pic"));
         let video = moving.min_by_key(|stream| !stream.is("default")).cloned();
-        let video = video.ok_or_else(|| error!(UnsupportedFormat, "it has no video stream"))?;
+        let video = video.ok_or_else(|| {
+            error!(CorruptImage, "it has no video stream: it is cut off, or is only sound")
+        })?;
         let mut size = Size::new(video.width, video.height);
         ensure!(size.area() > 0, CorruptImage, "the video is damaged or cut off: it has no size");
         if video.is_on_its_side() {

@@ -49,7 +49,7 @@ impl Metadata {
         let all_fields = || exif.iter().flat_map(exif::Exif::fields);
         metadata.fields =
             all_fields().filter(|field| exif_fields::is_carried(field)).cloned().collect();
-        metadata.dpi = exif.as_ref().and_then(exif_fields::dpi).or_else(|| attach::dpi_of(file));
+        metadata.dpi = attach::dpi_of(file).or_else(|| exif_fields::dpi(exif.as_ref()?));
 
         let packet = decoder.as_mut().and_then(|decoder| decoder.xmp_metadata().ok()?);
         if let Some(packet) = packet.as_deref().or_else(|| xmp::find(file)) {

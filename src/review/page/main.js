@@ -29,7 +29,9 @@ function showStatus(failure) {
   const unsaved = [...edited.values()].filter((sheet) => !sheet.isSaved).length;
   const progress = unsaved > 0 ? "Not saved yet" : edited.size > 0 ? "Saved" : "";
   const reason = failure instanceof Error ? failure.message : "";
-  element("status").textContent = [unsaved > 0 || !reason ? progress : "", reason].filter(Boolean).join(": ");
+  element("status").textContent = [unsaved > 0 || !reason ? progress : "", reason]
+    .filter(Boolean)
+    .join(": ");
   element("status").classList.toggle("failed", reason !== "");
 }
 
@@ -87,7 +89,8 @@ async function showPreview() {
   const sheet = view.sheet;
   const faces = sheet?.faces;
   await sheet?.save();
-  const preview = sheet && isPreviewing ? await pictureAt(`photos/${sheet.index}/preview`) : undefined;
+  const preview =
+    sheet && isPreviewing ? await pictureAt(`photos/${sheet.index}/preview`) : undefined;
   if (view.sheet === sheet && sheet?.faces === faces) {
     view.preview = isPreviewing ? preview : undefined;
     view.redraw();
@@ -230,7 +233,8 @@ const keys = {
 
 addEventListener("keydown", (event) => {
   const name = (event.ctrlKey || event.metaKey ? "control " : "") + event.key.toLowerCase();
-  const isForAControl = event.target === list || (event.target instanceof HTMLButtonElement && name === " ");
+  const isForAControl =
+    event.target === list || (event.target instanceof HTMLButtonElement && name === " ");
   if (keys[name] && !event.altKey && !isForAControl) {
     event.preventDefault();
     keys[name](event.shiftKey);

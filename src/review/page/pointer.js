@@ -66,7 +66,12 @@ function dragged({ start, face, edges }, end) {
   const top = y + (edges.top ? end.y - start.y : 0);
   const right = x + width + (edges.right ? end.x - start.x : 0);
   const bottom = y + height + (edges.bottom ? end.y - start.y : 0);
-  return [Math.min(left, right), Math.min(top, bottom), Math.abs(right - left), Math.abs(bottom - top)];
+  return [
+    Math.min(left, right),
+    Math.min(top, bottom),
+    Math.abs(right - left),
+    Math.abs(bottom - top),
+  ];
 }
 
 /**
