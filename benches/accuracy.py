@@ -113,7 +113,11 @@ def anonymized(work: Path) -> Findings:
 
 def scorer(work: Path) -> Findings:
     ours = ap(WIDER, work)
-    script = [sys.executable, data("tools/score.py"), data("wider-dev/labels.jsonl")]
+    script: list[str | Path] = [
+        sys.executable,
+        data("tools/score.py"),
+        data("wider-dev/labels.jsonl"),
+    ]
     theirs = json.loads(subprocess.check_output([*script, work / "found.jsonl"]))
     pairs = [(ours, theirs), (ours["at 0.35 false"], theirs["at 0.35 false"])]
     gap = max(abs(a[subset] - b[subset]) for a, b in pairs for subset in SUBSETS)

@@ -86,8 +86,8 @@ def score(results: Path, labels: Path | None = None) -> Record:
     labels = labels or data("wider-dev/labels.jsonl")
 
     def report(*options: str) -> Record:
-        command = ("eval", "--labels", labels, "--results", results, "--json", *options)
-        return dict(json.loads(run(*command).stdout))
+        result = run("eval", "--labels", str(labels), "--results", results, "--json", *options)
+        return dict(json.loads(result.stdout))
 
     def precisions(figures: Record) -> Record:
         return {name: round(figures["subsets"][name]["ap"], 4) for name in SUBSETS}

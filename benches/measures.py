@@ -5,6 +5,7 @@ python benches/measures.py PHOTOS labels.jsonl.gz compares yaw with the poses th
 
 import gzip
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -32,7 +33,7 @@ def values(records: list[Record], name: str) -> np.ndarray:
 
 def roll(work: Path) -> Findings:
     for angle in ANGLES:
-        records, points = measured(work, tilt(lambda angle=angle: angle))
+        records, points = measured(work, tilt(partial(float, angle)))
         eye_lines = np.array([own[1] - own[0] for own in points])
         labelled = np.degrees(np.arctan2(eye_lines[:, 1], eye_lines[:, 0]))
         error = round(float(np.nanmean(np.abs(values(records, "roll") - labelled))), 2)

@@ -76,7 +76,11 @@ class Settings:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         min_face, scale_factor, thresholds = self._detector({}).search()
         thresholds = [round(threshold, 6) for threshold in thresholds]
-        in_use = {"min_face_size": min_face, "factor": scale_factor, "scale_factor": scale_factor}
+        in_use: dict[str, Any] = {
+            "min_face_size": min_face,
+            "factor": scale_factor,
+            "scale_factor": scale_factor,
+        }
         in_use |= {"thresholds": thresholds, "steps_threshold": thresholds}
         in_use |= dict(zip(_THRESHOLDS, thresholds, strict=True), threshold=thresholds[2])
         given = getattr(self._options, name, None)

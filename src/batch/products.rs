@@ -95,7 +95,7 @@ impl Worker {
                 render::crop(&seen.photo, mark, options).map_err(|error| seen.blame(error))?;
             let number = index as u64 + 1;
             let face = &mut seen.findings.faces[index];
-            self.stage_crop(&crop, (number, names), &metadata, face, work)?;
+            self.stage_crop(&crop, number, names, &metadata, face, work)?;
         }
         Ok(())
     }
@@ -103,7 +103,8 @@ impl Worker {
     pub fn stage_crop(
         &self,
         crop: &Crop,
-        (number, names): (u64, &Names),
+        number: u64,
+        names: &Names,
         metadata: &Metadata,
         face: &mut RecordedFace,
         work: &mut Work,

@@ -200,7 +200,8 @@ impl VideoWork {
             let face = &mut over.findings.faces[0];
             self.worker.stage_crop(
                 &over.crop,
-                (over.track, names),
+                over.track,
+                names,
                 &metadata,
                 face,
                 &mut self.work,

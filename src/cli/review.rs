@@ -23,9 +23,9 @@ pub(super) struct ReviewArgs {
     /// The folder where the records' paths start
     #[arg(long, value_name = "DIR")]
     relative_to: Option<PathBuf>,
-    /// Suggest faces from this confidence up
-    #[arg(long, value_name = "X", default_value_t = 0.3)]
-    threshold: f32,
+    /// Suggest faces from this confidence up [default: three quarters of anonymize's threshold]
+    #[arg(long, value_name = "X")]
+    threshold: Option<f32>,
     #[command(flatten)]
     model: ModelArg,
     #[command(flatten)]
@@ -34,10 +34,12 @@ pub(super) struct ReviewArgs {
 
 impl ReviewArgs {
     pub fn run(&self) -> Result<Status, Refusal> {
-        let mut builder = Detector::builder().for_anonymizing(true).threshold(self.threshold);
+        let mut builder = Detector::builder().for_anonymizing(true);
         if let Some(model) = self.model.chosen() {
             builder = builder.model_from(model);
         }
+        let [.., usual] = builder.clone().build()?.thresholds();
+        builder = builder.threshold(self.threshold.unwrap_or(0.75 * usual));
         let mut options = ReviewOptions::default();
         options.port = self.port.unwrap_or(0);
         options.relative_to = self.relative_to.clone().unwrap_or_default();

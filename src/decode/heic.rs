@@ -144,8 +144,12 @@ mod tests {
     use super::*;
     use crate::decode::orient::upright;
 
+    /// Both tests take threads.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
     #[test]
     fn turning_a_grid_ourselves_gives_the_decoders_pixels() {
+        let _turn = ONE_AT_A_TIME.lock();
         for orientation in [3, 6, 8] {
             let bytes = std::fs::read(format!("tests/grids/turned_{orientation}.heic")).unwrap();
             let (unturned, turn) = without_turn(&bytes).unwrap();
@@ -153,5 +157,16 @@ mod tests {
             let ours = upright(decode_bytes(&unturned, 1 << 20).unwrap(), turn);
             assert_eq!(ours, decode_bytes(&bytes, 1 << 20).unwrap());
         }
+    }
+
+    #[test]
+    fn photos_in_flight_share_one_pools_worth_of_threads() {
+        let _turn = ONE_AT_A_TIME.lock();
+        rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap().install(|| {
+            let in_flight = [(); 3].map(|()| Threads::take_spare());
+            assert_eq!(in_flight.each_ref().map(|threads| threads.0), [8, 1, 1]);
+            drop(in_flight);
+            assert_eq!(Threads::take_spare().0, 8);
+        });
     }
 }

@@ -3,8 +3,8 @@
 
 use std::num::NonZero;
 
-/// For each second of video: about half of what two cores do.
-const MULTIPLY_ADDS_PER_SECOND: f64 = 30e9;
+/// For each second of video: about a quarter of what two cores do, as decoding needs more.
+const MULTIPLY_ADDS_PER_SECOND: f64 = 24e9;
 /// In seconds. However costly a search is, a new face waits no longer.
 const LONGEST_WAIT: f64 = 0.5;
 

@@ -284,3 +284,18 @@ fn files_from_other_programs_decode() {
         }
     }
 }
+
+/// The file is from `avifenc --grid 2x2 --crop 100,20,300,260`, on the astronaut.
+#[cfg(feature = "avif")]
+#[test]
+fn an_avif_grid_is_joined_and_cropped() {
+    let found = mtcnn::Photo::from_bytes(&crate::read("tests/grids/cropped.avif"))
+        .unwrap()
+        .into_image()
+        .into_rgb8();
+    let expected = image::imageops::crop_imm(&crate::astronaut(), 100, 20, 300, 260).to_image();
+    assert_eq!(found.dimensions(), expected.dimensions());
+    let error: usize =
+        found.iter().zip(expected.iter()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+    assert!(error < 5 * found.len(), "{error}");
+}

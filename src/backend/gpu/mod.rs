@@ -10,7 +10,7 @@ mod tests;
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
-use self::network::{DeviceNetwork, Tensors, Wanted};
+use self::network::{DeviceNetwork, List, Tensors, Wanted};
 use self::photos::Photos;
 use super::{Batch, Hit, Inspection, OnHits, Passed, Scan, Verdict};
 use crate::array::{Commands, Device, Kernel, Traffic};
@@ -214,13 +214,8 @@ impl Loaded<'_> {
             let crops: Vec<_> = group.iter().map(|square| (square.image, square.rect)).collect();
             self.photos.sample(&crops, side, &tensors.current, kernels, commands)?;
             let wanted: Vec<Wanted> = group.iter().map(|square| square.wanted).collect();
-            network.run(
-                (kernels, commands),
-                tensors,
-                side,
-                &wanted,
-                (list, turn * at_once * cells * cells),
-            )?;
+            let list = List { buffer: list, first_cell: turn * at_once * cells * cells };
+            network.run(kernels, commands, tensors, side, &wanted, list)?;
             // A long submission can make a driver think that the device has hung.
             commands.submit()?;
         }

@@ -35,6 +35,13 @@ pub(super) struct Wanted {
     pub floor: f32,
 }
 
+/// Where the cells that pass are listed.
+pub(super) struct List<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    /// The number that the tensors' first cell gets.
+    pub first_cell: usize,
+}
+
 /// Channels go in fours.
 fn fours(channels: usize) -> usize {
     channels.div_ceil(4)
@@ -76,14 +83,15 @@ impl DeviceNetwork {
         largest
     }
 
-    /// From the inputs in `tensors`, adds the cells that pass to `list`, numbered from `first_cell`.
+    /// From the inputs in `tensors`, adds the cells that pass to `list`.
     pub fn run(
         &self,
-        (kernels, commands): (&Kernels, &mut Commands),
+        kernels: &Kernels,
+        commands: &mut Commands,
         tensors: &mut Tensors,
         mut side: usize,
         inputs: &[Wanted],
-        (list, first_cell): (&wgpu::Buffer, usize),
+        list: List,
     ) -> Result<()> {
         let count = inputs.len();
         let mut channels = 3;
@@ -97,13 +105,13 @@ impl DeviceNetwork {
             channels = layer.shape.outputs();
         }
         let mut parameters =
-            words([count, side, fours(channels), self.outputs, first_cell]).to_vec();
+            words([count, side, fours(channels), self.outputs, list.first_cell]).to_vec();
         for (input, cells) in inputs.iter().zip(extents) {
             // A shader need not know infinity.
             let floor = input.floor.clamp(f32::MIN, f32::MAX);
             parameters.extend([cells.width as u32, cells.height as u32, floor.to_bits()]);
         }
-        let buffers = [tensors.current.buffer(), self.heads.buffer(), list];
+        let buffers = [tensors.current.buffer(), self.heads.buffer(), list.buffer];
         Ok(commands.dispatch(&kernels.heads, &parameters, &buffers, count * side * side)?)
     }
 }

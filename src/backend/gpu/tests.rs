@@ -63,7 +63,14 @@ fn every_kind_of_layer_and_the_heads_agree_with_the_reference() {
         let wanted = vec![Wanted { size: Size::square(side), floor }; count];
         let mut commands = Commands::new(&gpu.device);
         on_device
-            .run((&gpu.kernels, &mut commands), &mut tensors, side, &wanted, (&list, 0))
+            .run(
+                &gpu.kernels,
+                &mut commands,
+                &mut tensors,
+                side,
+                &wanted,
+                List { buffer: &list, first_cell: 0 },
+            )
             .unwrap();
 
         let fetched = commands.read(&[(&list, words)]).unwrap().concat();
