@@ -133,16 +133,15 @@ def test_without_torch_the_faces_are_arrays(astronaut, monkeypatch):
 @pytest.mark.parametrize("margin", [0, 32])
 @pytest.mark.parametrize("kind", [Image.fromarray, np.asarray])
 def test_crops_are_near_facenet_pytorchs(margin, kind):
-    theirs = pytest.importorskip("facenet_pytorch").MTCNN(
-        margin=margin, post_process=False, keep_all=True
-    )
+    extract_face = pytest.importorskip("facenet_pytorch").extract_face
     data = Path(os.environ["MTCNN_TEST_DATA"])
     ours = MTCNN(margin=margin, post_process=False, keep_all=True, model=data / "models/zhang2016")
     differences = []
     for path in sorted(data.glob("wider-dev/images/*"))[::20]:
         image = kind(load_image(path, np.uint8))
         if (boxes := ours.detect(image)[0]) is not None:
-            both = ours.extract(image, boxes, None) - theirs.extract(image, boxes, None)
+            theirs = torch.stack([extract_face(image, box, margin=margin) for box in boxes])
+            both = ours.extract(image, boxes, None) - theirs
             differences += both.abs().mean((1, 2, 3)).tolist()
     print(f"{len(differences)} faces differ by {np.mean(differences):.2f} grey levels")
     assert np.mean(differences) <= 3

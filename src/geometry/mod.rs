@@ -98,12 +98,17 @@ impl BoundingBox {
         left.min(top).min(image.width as f32 - right).min(image.height as f32 - bottom) < 1.0
     }
 
-    /// What both cover, over what either does.
-    pub(crate) fn overlap(&self, other: &Self) -> f32 {
+    /// The area that both cover.
+    pub(crate) fn shared(&self, other: &Self) -> f32 {
         let both = self.joined(other);
         let width = (self.width + other.width - both.width).max(0.0);
         let height = (self.height + other.height - both.height).max(0.0);
-        let shared = width * height;
+        width * height
+    }
+
+    /// What both cover, over what either does.
+    pub(crate) fn overlap(&self, other: &Self) -> f32 {
+        let shared = self.shared(other);
         shared / (self.area() + other.area() - shared)
     }
 

@@ -26,6 +26,8 @@ const CUT_SURPRISE: f32 = 2.5;
 const NOVELTY_RENEWAL: f32 = 0.4;
 /// A detection that overlaps a track's box by this much can be its face.
 const SAME_FACE: f32 = 0.25;
+/// So can one that holds this share of it, since a face that comes into view is first boxed in part.
+const INSIDE: f32 = 0.7;
 /// Two tracks that overlap by this much are on one face.
 const SAME_PLACE: f32 = 0.55;
 /// Between searches, a crowd's faces take turns.
@@ -210,7 +212,8 @@ impl Tracker {
             let Some(predicted) = track.box_in(moment.scene.size) else { continue };
             for (face_index, face) in found.iter().enumerate() {
                 let overlap = predicted.overlap(&face.bbox);
-                if overlap >= SAME_FACE {
+                let is_inside = predicted.shared(&face.bbox) >= INSIDE * predicted.area();
+                if overlap >= SAME_FACE || is_inside {
                     pairs.push((overlap, track_index, face_index));
                 }
             }

@@ -28,14 +28,14 @@ fn in_jpeg(file: &[u8]) -> Option<Vec<u8>> {
     Some(parts.collect::<Vec<_>>().concat())
 }
 
-/// ImageMagick's form: a name, a length, and then lines of hexadecimal.
+/// ImageMagick's form: a line with a name, one with a length, and then hexadecimal.
 fn in_png(file: &[u8]) -> Option<Vec<u8>> {
     let reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().ok()?;
     let info = reader.info();
     let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == PNG_KEYWORD);
     let packed = info.compressed_latin1_text.iter().find(|chunk| chunk.keyword == PNG_KEYWORD);
     let text = plain.map(|chunk| chunk.text.clone()).or_else(|| packed?.get_text().ok())?;
-    hex::decode(text.split_whitespace().skip(2).collect::<String>()).ok()
+    hex::decode(text.trim_start().lines().skip(2).map(str::trim).collect::<String>()).ok()
 }
 
 fn in_tiff(file: &[u8]) -> Option<Vec<u8>> {

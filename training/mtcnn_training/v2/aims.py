@@ -84,9 +84,10 @@ class Aims(nn.Module):
     def remember(self, photos: Tensor, found: Tensor, errors: Tensor) -> None:
         """The worst of these false faces replace the mistakes that are best learnt."""
         is_usable = found.isfinite().all(1) & (boxes.side(found) > 1)
-        worst = (errors.nan_to_num(0) * is_usable).topk(NEW_MISTAKES_PER_STEP)
+        count = min(NEW_MISTAKES_PER_STEP, len(errors))
+        worst = (errors.nan_to_num(0) * is_usable).topk(count)
         mistakes = self.difficulties[self.faces : self.spare_row]
-        learnt = mistakes.topk(NEW_MISTAKES_PER_STEP, largest=False)
+        learnt = mistakes.topk(count, largest=False)
         rows = self.faces + learnt.indices
         rows = torch.where(worst.values > learnt.values, rows, self.spare_row)
         self.photos[rows] = photos[worst.indices]

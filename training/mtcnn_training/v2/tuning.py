@@ -28,6 +28,7 @@ FINAL_CALIBRATIONS = 3
 # A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
 # its size. On the photos held aside that is best for the mean AP of large, middling and all faces.
 SIZE_PREFERENCE = 1.1
+LEAST_OWN_WEIGHT = 0.05
 # Keeps the fit finite on a few photos. On hundreds it changes nothing.
 PRIOR_STRENGTH = 1.0
 
@@ -94,6 +95,8 @@ def _calibrated(search: Search, candidates: list[Candidates], photos: list[Photo
     slope, bias = _logistic_fit(preferred, real, (1, 0))
     weights *= slope
     weights[-1] += bias
+    # An untrained network may be worse than chance, but the engine divides by P's weight.
+    weights[stage] = weights[stage].clamp(min=LEAST_OWN_WEIGHT)
     scores[stage] = tuple(round(weight, 3) for weight in weights.tolist())
     thresholds = list(search.thresholds)
     thresholds[stage] = LOOSEST
