@@ -83,9 +83,9 @@ fn a_cut_ends_a_track_though_the_next_face_is_in_the_same_place() {
 
 #[test]
 fn a_face_that_is_covered_for_a_moment_gets_its_number_back() {
-    let frames = (0..24).map(|number| {
+    let frames = (0..28).map(|number| {
         let mut frame = frame(0, 0, number);
-        if (5..20).contains(&number) {
+        if (5..24).contains(&number) {
             imageops::overlay(
                 &mut frame,
                 &RgbImage::from_pixel(56, 66, Rgb([150, 130, 120])),
@@ -96,7 +96,8 @@ fn a_face_that_is_covered_for_a_moment_gets_its_number_back() {
         frame
     });
     let tracks = numbers(&track(tracker(), frames));
-    assert_eq!(tracks[15..], [0, 0, 0, 0, 0, 1, 1, 1, 1]);
+    // A track's credit lasts up to 15 frames.
+    assert_eq!(tracks[20..], [0, 0, 0, 0, 1, 1, 1, 1]);
 }
 
 #[test]
