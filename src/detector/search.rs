@@ -109,7 +109,9 @@ impl Detector {
     fn faces(&self, by_turn: &[(Turn, Vec<Found>)], size: Size) -> Result<Vec<Face>> {
         let is_turned = by_turn.len() > 1;
         let mut faces = Vec::new();
-        for (turn, found) in merge_turns(by_turn, size)? {
+        let [.., threshold] = self.options.thresholds;
+        let calibrated_threshold = self.model.scheme().is_calibrated().then_some(threshold);
+        for (turn, found) in merge_turns(by_turn, size, calibrated_threshold)? {
             faces.extend(Face::inside(
                 size,
                 found,

@@ -72,6 +72,11 @@ impl Scoring {
 }
 
 impl Scheme {
+    /// Whether a confidence is the chance of a real face.
+    pub fn is_calibrated(&self) -> bool {
+        matches!(self, Self::Centred(_))
+    }
+
     pub fn sweep(&self) -> Sweep {
         match self {
             Self::Classic => Sweep {
