@@ -13,14 +13,14 @@ from .chance import Dice
 from .store import Store
 
 # Of the views. The rest fall anywhere, which is how new mistakes are found.
-FACE_SHARE = 0.56
-MISTAKE_SHARE = 0.2
+FACE_SHARE = 0.58
+MISTAKE_SHARE = 0.24
 MOST_MISTAKES = 20_000
-NEW_MISTAKES_PER_STEP = 6
+NEW_MISTAKES_PER_STEP = 8
 # Until the mistakes' difficulties add up to this, they get only part of their share.
 ENOUGH_MISTAKES = 200
 # A face that is always found is drawn as if it were this difficult, times its keypoints' weight.
-LEAST_DIFFICULTY = 0.14
+LEAST_DIFFICULTY = 0.1
 FIRST_DIFFICULTY = 0.3
 # How much of a difficulty the latest lesson replaces. One harsh view should not decide it.
 FORGETTING = 0.5

@@ -20,7 +20,7 @@ from .warm_start import warm_start
 WARM_UP_STEPS = 200
 CHECKPOINT_EVERY = 500
 # For each stage: score, box, keypoints.
-LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 8))
+LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 10))
 # Keeps small gradients above zero in half precision. Neither optimiser depends on their scale.
 LOSS_SCALE = 256
 
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Round:
     steps: int = 100_000
-    batch: int = 48  # views a step
+    batch: int = 96  # views a step
     rate: float = 4e-3
     seed: int = 0
     start_from: Path | None = None  # a model folder

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from . import boxes
 from .views import Faces
+from .worth import worth
 
 # In a level's pixels: P answers for faces of these sizes, and must not for those outside the next.
 ANSWERED = (4.2, 18.0)
@@ -48,7 +49,9 @@ def pick(values: Tensor, face: Tensor) -> Tensor:
     return values[rows if face.ndim == 1 else rows[:, None], face]
 
 
-def proposal_losses(logits: Tensor, found: Tensor, cells: Tensor, faces: Faces) -> Losses:
+def proposal_losses(
+    logits: Tensor, found: Tensor, cells: Tensor, faces: Faces, pixels: Tensor
+) -> Losses:
     """`logits` is `[n, cells]`, `found` has their boxes, and `cells` their centres."""
     sizes = boxes.side(faces.boxes)[:, None]
     offsets = (cells[None, :, None] - boxes.centre(faces.boxes)[:, None]).abs()
@@ -64,9 +67,10 @@ def proposal_losses(logits: Tensor, found: Tensor, cells: Tensor, faces: Faces) 
     target = ROUGH.of(boxes.overlap(found.detach(), wanted)) * is_face
     entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
     # Most cells are plain background, so they count by how wrong they are.
-    focus = torch.where(is_face, 1, logits.sigmoid().detach() * ~is_unsure)
-    score = (entropy * focus).sum() / is_face.sum().clamp(min=1)
-    return Losses(score, _box_loss(found, wanted, (nearness < 1.3).float()), score * 0)
+    weights = worth(boxes.side(wanted) / pixels[:, None]).sqrt()
+    focus = torch.where(is_face, weights, logits.sigmoid().detach() * ~is_unsure)
+    score = (entropy * focus).sum() / (weights * is_face).sum().clamp(min=1)
+    return Losses(score, _box_loss(found, wanted, weights * (nearness < 1.3)), score * 0)
 
 
 def mark(proposed: Tensor, found: Tensor, faces: Faces, ramp: Ramp) -> Marks:

@@ -10,8 +10,8 @@ from .teacher import Teacher
 from .teaching import ANIMALS, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
-LABELLED_SHARE = 0.58
-SHARES = {PORTRAITS: 0.11, PEOPLE: 0.21, THINGS: 0.06, ANIMALS: 0.04}
+LABELLED_SHARE = 0.52
+SHARES = {PORTRAITS: 0.09, PEOPLE: 0.3, THINGS: 0.05, ANIMALS: 0.04}
 # The portraits' keypoints are far more exact than WIDER's.
 PORTRAIT_POINT_WEIGHT = 4
 

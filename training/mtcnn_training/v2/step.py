@@ -17,13 +17,14 @@ from .networks import DESIGNS, PNET, PNET_STRIDE, Network
 from .render import render
 from .store import Store
 from .views import Faces, Views, draw_views, faces_in, in_stored_photo
+from .worth import worth
 
-CELLS_ACROSS = 16
+CELLS_ACROSS = 10
 VIEW_SIZE = PNET.size + PNET_STRIDE * (CELLS_ACROSS - 1)
 # For each view in a batch.
-REFINED = 5
-OUTPUT_FACES = 1.15
-OUTPUT_BACKGROUND = 0.85
+REFINED = 3
+OUTPUT_FACES = 0.8
+OUTPUT_BACKGROUND = 0.7
 # Added to the logarithm of a candidate's chance, to put it before all others.
 FIRST = 20
 
@@ -80,13 +81,17 @@ class Step:
         grid = self.forwards[0](self._images(scene, view, middles, sides, VIEW_SIZE))
         outputs = grid.flatten(1, 2)
         found = boxes.placed(outputs, self.cells, torch.full_like(self.cells[:, 0], PNET.size))
-        stage_losses = self.proposal_losses(outputs[..., 0], found, self.cells, scene.faces)
+        stage_losses = self.proposal_losses(
+            outputs[..., 0], found, self.cells, scene.faces, scene.views.pixel
+        )
 
         logits = grid.detach()[..., 0]
         # Peaks stand in for suppression. Lesser cells get through too, as they do in the engine.
         is_peak = logits == functional.max_pool2d(logits, 3, 1, 1)
         priority = 2 * logits.clamp(max=-0.5) + 4 * is_peak
         is_subject = _subject_cells(scene, found.detach(), logits.flatten(1)).flatten()
+        sizes = boxes.side(found.detach()) / scene.views.pixel[:, None]
+        priority += worth(sizes).log().view_as(priority)
         chosen = draw_by_weight(priority.flatten() + FIRST * is_subject, REFINED * self.batch)
         view_of_cell = view[:, None].expand(-1, len(self.cells)).flatten()
         cell_boxes = found.detach().flatten(0, 1)
@@ -119,7 +124,7 @@ class Step:
         is_background = ~is_face & ((overlaps * ignored).amax(1) < 0.25)
         size = boxes.side(refined.boxes) / scene.views.pixel[refined.view]
         point_weight = scene.faces.point_weights[refined.view, face]
-        size_merit = 0.6 * size.clamp(10, 100).log()
+        size_merit = worth(size).log()
         face_merit = size_merit + (1 + point_weight).log() / 2 - 0.25 * refined.logits.clamp(-1, 5)
         background_merit = 1.5 * refined.logits.clamp(max=0) + size_merit
         face_merit += FIRST * (refined.is_subject & is_face)
@@ -137,12 +142,14 @@ class Step:
         chances = judged.logits.sigmoid()
         missed = 1 - chances * marks.target
         mistaken = chances * (1 - marks.target) * marks.is_counted
+        mistaken *= worth(boxes.side(judged.boxes) / views.pixel).sqrt()
         errors = torch.where(aim.is_face, missed, mistaken)
         self.aims.grade(aim.row, errors, judged.is_subject & ~views.overturned)
 
         overlaps = boxes.overlap(judged.boxes[:, None], scene.faces.boxes[judged.view])
         is_new = (overlaps.amax(1) < 0.25) & ~judged.is_subject & ~views.overturned
-        self.aims.remember(views.photo, in_stored_photo(views, judged.boxes), mistaken * is_new)
+        stored = in_stored_photo(views, judged.boxes)
+        self.aims.remember(views.photo, stored, mistaken * is_new)
 
     def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
         return self.render(

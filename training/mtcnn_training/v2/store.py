@@ -12,13 +12,12 @@ import torch
 from torch import Tensor
 
 from ..labels import DataError, Photo
+from .worth import worth
 
 HALVINGS = 9
 HELD_ASIDE_ONE_IN = 12
 # A smaller face is learnt where it happens to be in view, but no view is aimed at it.
 SMALLEST_SUBJECT = 9
-# Up to this size, a larger face is aimed at more often. Small ones abound, and matter less.
-FULL_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -149,6 +148,6 @@ def _subjects(photo: Photo) -> np.ndarray:
 
 
 def _face_shares(photo: Photo) -> np.ndarray:
-    sizes = photo.boxes[:, 2:].max(1).clip(1, FULL_SIZE)
     subjects = _subjects(photo)
-    return np.asarray(subjects * np.sqrt(sizes / FULL_SIZE) / max(subjects.sum(), 1))
+    worths = subjects * worth(torch.from_numpy(photo.boxes[:, 2:].max(1))).numpy()
+    return np.asarray(worths / max(subjects.sum(), 1) ** 0.8)

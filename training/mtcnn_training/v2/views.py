@@ -52,7 +52,7 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     size = store.pictures.layout[photo, 0, 1:].float()
     wanted_size = dice.log_uniform(*SUBJECT_SIZES)
     coarsest = (size.amin(1) / (1.2 * reach)).clamp(min=2 * FINEST_STEP)
-    any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** (dice.uniform(0, 1) ** 1.5)
+    any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** dice.uniform(0, 1)
     step = torch.where(aimed, boxes.side(box) / wanted_size, any_step)
     step = torch.maximum(step, dice.uniform(FINEST_STEP, 2.2))
     subject_size = torch.where(aimed, boxes.side(box) / step, wanted_size)

@@ -1,0 +1,15 @@
+"""How much a face of each size counts in training.
+
+Specks in a crowd abound and are never learnt for sure. Left to compete on their errors, they take
+half of the crops, and the faces that can be recognised get too few.
+"""
+
+from torch import Tensor
+
+FULL_SIZE = 40
+STEEPNESS = 2.2
+
+
+def worth(size: Tensor) -> Tensor:
+    """From 0 to 1, for a longer side in a photo's pixels."""
+    return (size / FULL_SIZE).clamp(0.2, 1) ** STEEPNESS
