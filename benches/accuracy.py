@@ -17,6 +17,7 @@ from statistics import mean
 import cv2
 import numpy as np
 from fairness import demographics
+from false_faces import calibration, one_person
 from harness import SUBSETS, Findings, Record, authors, data, parse, run, score, write
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
@@ -34,6 +35,9 @@ KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
     "blue light": lambda f: mean(f["found"]) >= 0.61,
     "half the face": lambda f: mean(f["found"]) >= 0.72,
     "lighter tones less darker": lambda f: abs(f["gap"]) <= 0.065,
+    "reported near 0.9": lambda f: f["real"] >= 0.76,
+    "one person": lambda f: sum(f["faces"]) <= 5,
+    "one person, --any-rotation": lambda f: sum(f["faces"]) <= 8,
 }
 WIDER = data("wider-dev/images")
 
@@ -126,7 +130,7 @@ def scorer(work: Path) -> Findings:
 
 def main() -> int:
     checks = [wider, portraits, grey, dim, turned, alignment, anonymized, looks, demographics]
-    checks += [scorer, roll, yaw, blur, head_sizes, pans]
+    checks += [calibration, one_person, scorer, roll, yaw, blur, head_sizes, pans]
     by_name = {check.__name__: check for check in checks}
     missed = 0
     for name in sys.argv[1:] or by_name:

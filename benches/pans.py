@@ -140,7 +140,7 @@ def pans(work: Path) -> Findings:
 def main() -> None:
     methods = {"default": tracked(), "--every 1": tracked("--every", "1"), "frames": frame_by_frame}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=24)
+    parser.add_argument("--clips", type=int, default=48)
     parser.add_argument("--deface", help="its program, to measure that too")
     parser.add_argument("--only", choices=[*methods, "deface"])
     args = parser.parse_args()
