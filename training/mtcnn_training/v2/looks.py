@@ -78,7 +78,9 @@ def draw_looks(views: Views) -> Looks:
     )
 
 
-def apply(looks: Looks, subject: Tensor, rgb: list[Tensor], x: Tensor, y: Tensor) -> list[Tensor]:
+def apply(
+    looks: Looks, subject: Tensor, rgb: list[Tensor], x: Tensor, y: Tensor, grain: Tensor
+) -> list[Tensor]:
     """Changes planes `[n, height, width]` whose pixels lie at `x` and `y` in their views."""
 
     def each(values: Tensor) -> Tensor:
@@ -92,18 +94,19 @@ def apply(looks: Looks, subject: Tensor, rgb: list[Tensor], x: Tensor, y: Tensor
     luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]
     slope = each(looks.shading[:, 0]) * (x - each(subject[:, 0]))
     slope = slope + each(looks.shading[:, 1]) * (y - each(subject[:, 1]))
-    light = (0.7 * (slope / each(boxes.side(subject)) / 0.5).tanh()).exp()
+    slope = 2 * slope / each(boxes.side(subject))
+    log_light = 0.7 * slope / (1 + slope.square()).sqrt()
     across = (x - each(looks.silhouette[:, 0])) / each(looks.silhouette[:, 2])
     down = (y - each(looks.silhouette[:, 1])) / each(looks.silhouette[:, 3])
     # Below the head, the silhouette goes on as a body.
-    radius = 2 * torch.hypot(across, down.clamp(max=0.35))
+    radius = 2 * _length(across, down.clamp(max=0.35))
     inside = ((1 - radius) * 8 + 0.5).clamp(0, 1)
-    grain = torch.randn_like(luma) * each(looks.noise)
+    grain = grain * each(looks.noise)
 
     changed = []
     for plane, gain in zip(rgb, looks.gains.unbind(1), strict=True):
         plane = luma + (plane - luma) * each(looks.saturation)
-        plane = plane.clamp(min=1e-4) ** each(looks.gamma) * light
+        plane = (plane.clamp(min=1e-4).log() * each(looks.gamma) + log_light).exp()
         washed = plane + (1 - plane) * each(looks.glare)
         plane = torch.lerp(washed, plane * each(looks.shadow), inside)
         changed.append((plane * each(gain) + each(looks.haze) + grain).clamp(0, 1))
@@ -117,8 +120,13 @@ def _cover(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     across = (x - centre_x) * turn.cos() + (y - centre_y) * turn.sin()
     down = (y - centre_y) * turn.cos() - (x - centre_x) * turn.sin()
     as_rectangle = torch.maximum((across / width).abs(), (down / height).abs())
-    as_ellipse = torch.hypot(across / width, down / height)
+    as_ellipse = _length(across / width, down / height)
     radius = 2 * torch.lerp(as_rectangle, as_ellipse, looks.cover_roundness[:, None, None])
     wave_across, wave_down, strength = looks.cover_stripes[:, None, None].unbind(3)
     stripes = 1 + strength * (across * wave_across + down * wave_down).sin()
     return ((1 - radius) * 7 + 0.5).clamp(0, 1), stripes
+
+
+def _length(across: Tensor, down: Tensor) -> Tensor:
+    """`torch.hypot` guards against overflow, and is several times slower."""
+    return (across.square() + down.square()).sqrt()

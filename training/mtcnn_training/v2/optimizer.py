@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ..optimizer import MOMENTUM, orthogonalised
+from .networks import CPU_HAS_HALF_PRECISION
 
 WEIGHT_DECAY = 0.08
 
@@ -19,6 +20,9 @@ class KernelBatch:
         columns = max(kernel[0].numel() for kernel in kernels)
         self.gradients = torch.zeros(len(kernels), rows, columns, device=kernels[0].device)
         self.velocities = torch.zeros_like(self.gradients)
+        # The singular values need only come near 1.
+        is_halved = CPU_HAS_HALF_PRECISION and not kernels[0].is_cuda
+        self.precision = torch.bfloat16 if is_halved else torch.float32
 
     def step(self, rate: Tensor) -> None:
         for kernel, gradient in zip(self.kernels, self.unpadded(self.gradients), strict=True):
@@ -27,7 +31,8 @@ class KernelBatch:
         # Half precision overflows now and then.
         self.gradients.nan_to_num_(0, 0, 0)
         self.velocities.lerp_(self.gradients, 1 - MOMENTUM)
-        updates = orthogonalised(self.gradients.lerp(self.velocities, MOMENTUM)) * rate
+        directions = self.gradients.lerp(self.velocities, MOMENTUM)
+        updates = orthogonalised(directions.to(self.precision)).float() * rate
         decay = 1 - rate * WEIGHT_DECAY
         for kernel, update in zip(self.kernels, self.unpadded(updates), strict=True):
             # Sized like an Adam step, so that both share the learning rate.

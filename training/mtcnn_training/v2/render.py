@@ -19,9 +19,13 @@ def render(
     view: Tensor,
     centres: Tensor,
     sides: Tensor,
-    size: int,
+    grain: Tensor,
 ) -> Tensor:
-    """`[n, 3, size, size]`, for squares in the views numbered by `view`. Outside is black."""
+    """`[n, 3, size, size]`, for squares in the views numbered by `view`. Outside is black.
+
+    `grain` is `[size, size]` of noise. All squares share it, since drawing it costs the most.
+    """
+    size = len(grain)
     views = Views(*(values[view] for values in views))
     looks = Looks(*(values[view] for values in looks))
     spacing = sides / size
@@ -42,7 +46,7 @@ def render(
     unit = spacing[:, None, None]
     inside = inside * ((frame_width / 2 - (x - frame_x).abs()) / unit + 0.5).clamp(0, 1)
     inside = inside * ((frame_height / 2 - (y - frame_y).abs()) / unit + 0.5).clamp(0, 1)
-    planes = looks_module.apply(looks, views.subject, rgb, x, y)
+    planes = looks_module.apply(looks, views.subject, rgb, x, y, grain)
     scaled = torch.stack([(plane * inside * 255 - 127.5) / 128 for plane in planes], 3)
     return scaled.permute(0, 3, 1, 2)
 

@@ -152,8 +152,9 @@ class Step:
         self.aims.remember(views.photo, stored, mistaken * is_new)
 
     def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
+        grain = torch.randn(size, size, device=self.device)
         return self.render(
-            self.store.pictures, scene.views, scene.looks, view, centres, sides, size
+            self.store.pictures, scene.views, scene.looks, view, centres, sides, grain
         )
 
 
@@ -167,7 +168,8 @@ def _subject_cells(scene: Scene, found: Tensor, logits: Tensor) -> Tensor:
 
 
 def _fused(function: Callable[..., Any]) -> Callable[..., Any]:
-    return torch.compile(function, dynamic=False)
+    # Every index is clamped already.
+    return torch.compile(function, dynamic=False, options={"assert_indirect_indexing": False})
 
 
 def _jittered(found: Tensor) -> Tensor:
