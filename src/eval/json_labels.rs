@@ -11,24 +11,16 @@ use crate::report::{Name, Object, each_item, parsed};
 
 const A_BOX: &str = "four numbers: [x, y, width, height]";
 
-#[derive(Deserialize)]
 struct Image {
     id: Value,
-    file_name: String,
-    width: Option<f64>,
-    height: Option<f64>,
+    photo: Labelled,
 }
 
-#[derive(Deserialize)]
 struct Annotation {
     image_id: Value,
-    #[serde(default)]
     category_id: Value,
     bbox: Rectangle,
-    #[serde(default)]
-    iscrowd: Value,
-    #[serde(default)]
-    ignore: Value,
+    is_ignored: bool,
 }
 
 #[derive(Deserialize)]
@@ -56,26 +48,31 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Labelled>> {
     Ok(photos)
 }
 
-fn is_set(flag: &Value) -> bool {
-    flag.as_bool().unwrap_or_else(|| flag.as_f64().is_some_and(|number| number != 0.0))
+fn is_set(object: &Object, flag: &str) -> Result<bool> {
+    match object.field(flag, "0 or 1")? {
+        None => Ok(false),
+        Some(Value::Bool(is_set)) => Ok(is_set),
+        Some(Value::Number(number)) => Ok(number.as_f64() != Some(0.0)),
+        Some(other) => Err(error!(InvalidInput, "{flag:?} should be 0 or 1, not {other}")),
+    }
 }
 
 /// Some tools write zeros for a size that they do not know.
-fn size_of(width: Option<f64>, height: Option<f64>) -> Option<[u32; 2]> {
-    Some([width? as u32, height? as u32]).filter(|size| !size.contains(&0))
+fn size_in(object: &Object) -> Result<Option<[u32; 2]>> {
+    let width: f64 = object.field("width", "a number")?.unwrap_or_default();
+    let height: f64 = object.field("height", "a number")?.unwrap_or_default();
+    Ok(Some([width as u32, height as u32]).filter(|size| !size.contains(&0)))
 }
 
 fn without_faces(object: &Object) -> Result<Labelled> {
     let name = Name::in_record(object)?;
-    let size = size_of(object.field("width", "a number")?, object.field("height", "a number")?);
-    Ok(Labelled { name: name.to_path(), size, ..Labelled::default() })
+    Ok(Labelled { name: name.to_path(), size: size_in(object)?, ..Labelled::default() })
 }
 
 fn record(object: &Object) -> Result<Labelled> {
     let mut photo = without_faces(object)?;
     for face in object.required::<Vec<Object>>("faces", "a list of faces")? {
-        let invalid = face.field("invalid", "0 or 1")?.unwrap_or_default();
-        photo.add(face.required("box", A_BOX)?, is_set(&invalid))?;
+        photo.add(face.required("box", A_BOX)?, is_set(&face, "invalid")?)?;
     }
     Ok(photo)
 }
@@ -89,7 +86,7 @@ fn with_subsets(object: &Object) -> Result<Labelled> {
         photo.add(rectangle, false)?;
     }
     for name in object.names().filter(|name| *name != "boxes") {
-        if let Ok(Some(members)) = object.field::<BTreeSet<usize>>(name, "") {
+        if let Some(members) = whole_numbers(object, name) {
             let count = photo.boxes.len();
             let is_within = members.last().is_none_or(|&last| last < count);
             ensure!(
@@ -103,31 +100,56 @@ fn with_subsets(object: &Object) -> Result<Labelled> {
     Ok(photo)
 }
 
+/// A table's export may write them as `2.0`.
+fn whole_numbers(object: &Object, name: &str) -> Option<BTreeSet<usize>> {
+    let numbers: Vec<f64> = object.field(name, "a list of numbers").ok()??;
+    let are_whole = numbers.iter().all(|number| *number >= 0.0 && number.fract() == 0.0);
+    are_whole.then(|| numbers.iter().map(|&number| number as usize).collect())
+}
+
+/// An error names the entry's place, since a COCO file is often a single line.
+fn entries<T>(object: &Object, list: &str, read: fn(&Object) -> Result<T>) -> Result<Vec<T>> {
+    let mut entries = Vec::new();
+    for entry in object.required::<Vec<Object>>(list, "a list of objects")? {
+        let place = entries.len() + 1;
+        let placed = |error| error!(InvalidInput, "entry {place} of {list:?}: {error}");
+        entries.push(read(&entry).map_err(placed)?);
+    }
+    Ok(entries)
+}
+
+fn image(entry: &Object) -> Result<Image> {
+    let name: String = entry.required("file_name", "text")?;
+    let photo = Labelled { name: name.into(), size: size_in(entry)?, ..Labelled::default() };
+    Ok(Image { id: entry.required("id", "a number")?, photo })
+}
+
+fn annotation(entry: &Object) -> Result<Annotation> {
+    Ok(Annotation {
+        image_id: entry.required("image_id", "an image's id")?,
+        category_id: entry.field("category_id", "a category's id")?.unwrap_or_default(),
+        bbox: entry.required("bbox", A_BOX)?,
+        is_ignored: is_set(entry, "iscrowd")? || is_set(entry, "ignore")?,
+    })
+}
+
 fn coco(object: &Object) -> Result<Vec<Labelled>> {
-    let images: Vec<Image> =
-        object.required("images", "a list, each with an id and a file_name")?;
-    let annotations: Vec<Annotation> =
-        object.required("annotations", "a list, each with an image_id and a bbox")?;
+    let mut images = entries(object, "images", image)?;
+    let annotations = entries(object, "annotations", annotation)?;
     let categories: Vec<Category> =
         object.field("categories", "a list, each with an id and a name")?.unwrap_or_default();
     let wanted = face_categories(&categories, &annotations)?;
 
-    let places: HashMap<&Value, usize> = images.iter().map(|image| &image.id).zip(0..).collect();
+    let places: HashMap<Value, usize> =
+        images.iter().map(|image| image.id.clone()).zip(0..).collect();
     ensure!(places.len() == images.len(), InvalidInput, "two images have one id");
-    let blank = |image: &Image| Labelled {
-        name: image.file_name.clone().into(),
-        size: size_of(image.width, image.height),
-        ..Labelled::default()
-    };
-    let mut photos: Vec<Labelled> = images.iter().map(blank).collect();
     for annotation in annotations.iter().filter(|each| wanted.contains(&&each.category_id)) {
         let id = &annotation.image_id;
         let place =
             places.get(id).ok_or_else(|| error!(InvalidInput, "no image has the id {id}"))?;
-        photos[*place]
-            .add(annotation.bbox, is_set(&annotation.iscrowd) || is_set(&annotation.ignore))?;
+        images[*place].photo.add(annotation.bbox, annotation.is_ignored)?;
     }
-    Ok(photos)
+    Ok(images.into_iter().map(|image| image.photo).collect())
 }
 
 /// The only one in use, or else those with the word "face" in their name.

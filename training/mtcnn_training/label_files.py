@@ -10,7 +10,16 @@ from typing import Any
 
 import cv2
 
-from .labels import NO_POINTS, DataError, Photo, photo_of, read_text, read_wider_list, record_photo
+from .labels import (
+    NO_POINTS,
+    DataError,
+    Photo,
+    is_set,
+    photo_of,
+    read_text,
+    read_wider_list,
+    record_photo,
+)
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
 # What labelling tools leave among YOLO's labels.
@@ -85,7 +94,7 @@ def _coco(data: dict[str, Any]) -> list[Photo]:
     faces: dict[Any, list[Any]] = {image["id"]: [] for image in data["images"]}
     for each in annotations:
         if each.get("category_id") in wanted:
-            is_ignored = bool(each.get("iscrowd") or each.get("ignore"))
+            is_ignored = is_set(each, "iscrowd") or is_set(each, "ignore")
             faces[each["image_id"]].append((each["bbox"], _coco_points(each), is_ignored))
     return [photo_of(Path(image["file_name"]), faces[image["id"]]) for image in data["images"]]
 

@@ -50,13 +50,20 @@ def _lines(path: Path) -> list[tuple[int, str]]:
     return [(number, line.strip()) for number, line in numbered if line.strip()]
 
 
+def is_set(entry: dict[str, Any], flag: str) -> bool:
+    value = entry.get(flag)
+    if isinstance(value, str):
+        raise ValueError(f"{flag} should be 0 or 1, not the text {value!r}")
+    return bool(value)
+
+
 def record_photo(record: dict[str, Any], folder: Path) -> Photo:
     def points(face: dict[str, Any]) -> list[float]:
         named = face.get("keypoints")
         listed = named and [value for name in KEYPOINTS for value in named[name]]
         return face.get("landmarks") or listed or NO_POINTS
 
-    faces = [(face["box"], points(face), bool(face.get("invalid"))) for face in record["faces"]]
+    faces = [(face["box"], points(face), is_set(face, "invalid")) for face in record["faces"]]
     return photo_of(folder / record["file"], faces)
 
 

@@ -39,3 +39,10 @@ def test_a_label_with_no_photo_is_an_error(tmp_path):
     (tmp_path / "labels").write_text('{"file": "other.jpg", "faces": []}')
     with pytest.raises(DataError, match=r"other\.jpg matches 0 photos"):
         read_labels(tmp_path / "labels", ASSETS)
+
+
+def test_a_flag_in_quotes_is_an_error(tmp_path):
+    face = {"box": [1, 1, 9, 9], "invalid": "0"}
+    (tmp_path / "labels").write_text(json.dumps({"file": "astronaut.png", "faces": [face]}))
+    with pytest.raises(DataError, match="invalid should be 0 or 1"):
+        read_labels(tmp_path / "labels", ASSETS)

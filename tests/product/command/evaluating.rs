@@ -39,6 +39,11 @@ fn every_format_of_labels_gives_the_figures_worked_out_by_hand() {
     sandbox.write("yolo/classes.txt", "face\n");
     sandbox.write("records.jsonl", r#"{"file":"x/a.png","faces":[{"box":[10,10,40,40]}]} {"file":"y/a.png","faces":[{"box":[20,20,40,40]},{"box":[100,50,40,40]}]}"#);
     sandbox.write("subsets.jsonl", r#"{"file":"x/a.png","boxes":[[10,10,40,40]],"easy":[]} {"file":"y/a.png","boxes":[[20,20,40,40],[100,50,40,40]],"easy":[0]}"#);
+    sandbox.write("exported.jsonl", sandbox.text("subsets.jsonl").replace("[0]", "[0.0]"));
+    assert_eq!(
+        report(&sandbox, "--labels exported.jsonl"),
+        report(&sandbox, "--labels subsets.jsonl")
+    );
     for labels in ["coco.json", "wider.txt", "yolo", "records.jsonl", "subsets.jsonl"] {
         let report = report(&sandbox, &format!("--labels {labels}"));
         let ap = report["subsets"]["all"]["ap"].as_f64().unwrap();
@@ -72,6 +77,14 @@ fn labels_that_do_not_fit_the_photos_are_an_error_and_no_score() {
             "labelled as 100x200",
         ),
         (r#"{"file":"x/a.png","boxes":[[1,1,9,9]],"easy":[1]}"#, "line 1"),
+        (
+            r#"{"file":"x/a.png","faces":[{"box":[1,1,9,9],"invalid":"1"}]}"#,
+            r#""invalid" should be 0 or 1, not "1""#,
+        ),
+        (
+            r#"{"images":[],"annotations":[{"image_id":1,"bbox":[1,1,9,null]}]}"#,
+            r#"entry 1 of "annotations": "bbox" should be four numbers"#,
+        ),
         ("x/a.png\n2\n1 1 9 9\n", "it ends before"),
         ("", "labels no face"),
     ] {
