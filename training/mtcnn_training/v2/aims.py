@@ -3,6 +3,7 @@
 Most of a photo is easy, and teaches little. So each lesson's result sets how soon it comes again.
 """
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -16,7 +17,8 @@ from .store import Store
 FACE_SHARE = 0.58
 MISTAKE_SHARE = 0.24
 MOST_MISTAKES = 20_000
-NEW_MISTAKES_PER_STEP = 8
+# Of the crops that O judges in a step, so many may become new mistakes.
+NEW_MISTAKE_SHARE = 0.055
 # Until the mistakes' difficulties add up to this, they get only part of their share.
 ENOUGH_MISTAKES = 200
 # A face that is always found is drawn as if it were this difficult, times its keypoints' weight.
@@ -84,7 +86,7 @@ class Aims(nn.Module):
     def remember(self, photos: Tensor, found: Tensor, errors: Tensor) -> None:
         """The worst of these false faces replace the mistakes that are best learnt."""
         is_usable = found.isfinite().all(1) & (boxes.side(found) > 1)
-        count = min(NEW_MISTAKES_PER_STEP, len(errors))
+        count = math.ceil(NEW_MISTAKE_SHARE * len(errors))
         worst = (errors.nan_to_num(0) * is_usable).topk(count)
         mistakes = self.difficulties[self.faces : self.spare_row]
         learnt = mistakes.topk(count, largest=False)

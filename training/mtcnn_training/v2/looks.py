@@ -29,6 +29,7 @@ class Looks(NamedTuple):
     cover_roundness: Tensor
     cover_colour: Tensor  # [n, 3]
     cover_stripes: Tensor  # [n, 3]: waves across and down, and their strength
+    cover_shift: Tensor  # [n, 2]: unless zero, the cover shows what lies this far away
 
 
 def draw_looks(views: Views) -> Looks:
@@ -49,21 +50,24 @@ def draw_looks(views: Views) -> Looks:
     silhouette_extent = boxes.extent(views.subject) * dice.log_uniform(1.05, 2.2, 1)
     silhouette_centre = boxes.centre(views.subject) + dice.normal(0.06, 2) * subject_size[:, None]
 
-    is_mask = dice.chance(0.3)
+    is_mask = dice.chance(0.25)
     mask_place = torch.stack([dice.normal(0.04), dice.normal(0.04) + 0.27], 1)
     mask_extent = torch.stack([dice.uniform(0.6, 0.85), dice.uniform(0.4, 0.55)], 1)
     place = torch.where(is_mask[:, None], mask_place, dice.uniform(-0.6, 0.6, 2))
     extent = torch.where(is_mask[:, None], mask_extent, dice.log_uniform(0.15, 0.8, 2))
-    is_covered = dice.chance(0.22) & (size_in_photo >= 16)
+    is_covered = dice.chance(0.28) & (size_in_photo >= 16)
     extent = torch.where(is_covered[:, None], extent, 1e-4) * subject_size[:, None]
     cover_centre = boxes.centre(views.subject) + place * subject_size[:, None]
     waves = dice.normal(9, 2) / subject_size[:, None]
+    # Hands, signs and shoulders hide real faces, and they look like the rest of the photo.
+    bearing = dice.uniform(-0.3, math.pi + 0.3)
+    distance = dice.uniform(1, 2) * subject_size * (dice.chance(0.6) & ~is_mask)
 
     return Looks(
         blur=torch.where(dice.chance(0.1), dice.uniform(1.2, 2.6), dice.uniform(0.7, 1.1)),
         saturation=torch.where(is_grey, 0, dice.uniform(0.55, 1.4)),
         gains=cast * exposure[:, None],
-        gamma=dice.normal(0.18).exp(),
+        gamma=dice.normal(0.22).exp(),
         haze=dice.normal(0.045) * exposure.clamp(max=1) * ~is_backlit,
         noise=dice.log_uniform(0.001, 0.025) * exposure.clamp(max=1).sqrt(),
         shading=dice.normal(0.45, 2) * dice.chance(0.3, 1),
@@ -75,7 +79,15 @@ def draw_looks(views: Views) -> Looks:
         cover_roundness=dice.uniform(0, 1),
         cover_colour=(dice.uniform(0.02, 0.95, 1) * dice.normal(0.25, 3).exp()).clamp(max=1),
         cover_stripes=torch.cat([waves, dice.uniform(0, 0.3, 1)], 1),
+        cover_shift=torch.stack([bearing.cos(), bearing.sin()], 1) * distance[:, None],
     )
+
+
+def shown_at(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """The places in their views that the pixels at `x` and `y` show."""
+    is_covered = _cover(looks, x, y)[0] > 0.5
+    across, down = looks.cover_shift[:, None, None].unbind(3)
+    return x + is_covered * across, y + is_covered * down
 
 
 def apply(
@@ -87,6 +99,7 @@ def apply(
         return values[:, None, None]
 
     covered, stripes = _cover(looks, x, y)
+    covered = covered * each((looks.cover_shift == 0).all(1))
     rgb = [
         torch.lerp(plane, each(colour) * stripes, covered)
         for plane, colour in zip(rgb, looks.cover_colour.unbind(1), strict=True)

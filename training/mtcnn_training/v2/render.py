@@ -38,8 +38,9 @@ def render(
     footprint = torch.maximum(spacing * views.step, pixel) * looks.blur
     footprint = (footprint.square() + (pixel.square() - 1).clamp(min=0)).sqrt()
     axes = views.axes[:, :, :, None, None]
-    stored_x = views.origin[:, 0, None, None] + axes[:, 0, 0] * x + axes[:, 0, 1] * y
-    stored_y = views.origin[:, 1, None, None] + axes[:, 1, 0] * x + axes[:, 1, 1] * y
+    shown_x, shown_y = looks_module.shown_at(looks, x, y)
+    stored_x = views.origin[:, 0, None, None] + axes[:, 0, 0] * shown_x + axes[:, 0, 1] * shown_y
+    stored_y = views.origin[:, 1, None, None] + axes[:, 1, 0] * shown_x + axes[:, 1, 1] * shown_y
     rgb, inside = _sample(pictures, views.photo, stored_x, stored_y, footprint)
 
     frame_x, frame_y, frame_width, frame_height = views.frame[:, None, None].unbind(3)

@@ -13,7 +13,7 @@ from .aims import Aim, Aims
 from .chance import Dice, draw_by_weight
 from .looks import Looks, draw_looks
 from .losses import Losses, Marks
-from .networks import DESIGNS, PNET, PNET_STRIDE, Network
+from .networks import PNET, PNET_STRIDE, Network
 from .render import render
 from .store import Store
 from .views import Faces, Views, draw_views, faces_in, in_stored_photo
@@ -101,7 +101,7 @@ class Step:
     def _inspect(
         self, stage: int, scene: Scene, candidates: Candidates, ramp: losses.Ramp
     ) -> tuple[Losses, Candidates, Marks]:
-        design = DESIGNS[stage]
+        design = self.networks[stage].design
         view = candidates.view
         proposed = _jittered(candidates.boxes)
         centres = boxes.centre(proposed)

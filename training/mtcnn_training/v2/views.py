@@ -81,7 +81,8 @@ def _turns(dice: Dice, overturned: Tensor) -> Tensor:
     sine = (degrees * math.pi / 180).sin()
     stretch = dice.normal(0.045).exp()
     across = torch.stack([cosine, sine], 1) * (stretch * dice.sign())[:, None]
-    down = torch.stack([-sine, cosine], 1) / stretch[:, None]
+    shear = dice.normal(0.05, 1)
+    down = torch.stack([-sine, cosine], 1) / stretch[:, None] + shear * across
     return torch.stack([across, down], 2)
 
 
