@@ -1,9 +1,12 @@
 """Noisy pans over labelled photos, and how well their faces stay hidden.
 
-python benches/pans.py [--clips N] [--deface PROGRAM]
+python benches/pans.py [--clips N] [--deface PROGRAM] [--training FOLDER]
+
+Choose settings with --training, which takes the folder of the WIDER training photos.
 """
 
 import argparse
+import gzip
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +26,15 @@ NOISE = 6
 IN_VIEW = 0.5
 COVERED = 0.8
 BLACK = 24
+# The training labels have no subsets, so faces from this height stand in for the medium ones.
+MEDIUM_HEIGHT = 30
 SOLID = ("--with", "solid")
+
+
+@dataclass(frozen=True)
+class Group:
+    photo: Path
+    boxes: np.ndarray  # [face, 4], of its medium faces
 
 
 @dataclass(frozen=True)
@@ -52,9 +63,25 @@ def decode(path: Path) -> Iterator[np.ndarray]:
         yield frame
 
 
-def make_pan(label: Record, path: Path, rng: np.random.Generator) -> Pan:
+def validation_groups() -> list[Group]:
+    return [
+        Group(data("wider-dev/images") / label["file"], np.array(label["boxes"])[label["medium"]])
+        for label in parse(data("wider-dev/labels.jsonl").read_text())
+    ]
+
+
+def training_groups(folder: Path) -> list[Group]:
+    groups = []
+    for label in parse(gzip.decompress(data("wider-train/labels.jsonl.gz").read_bytes()).decode()):
+        boxes = [face["box"] for face in label["faces"] if not face["invalid"]]
+        medium = [box for box in boxes if box[3] >= MEDIUM_HEIGHT]
+        groups.append(Group(folder / label["file"], np.array(medium)))
+    return groups
+
+
+def make_pan(group: Group, path: Path, rng: np.random.Generator) -> Pan:
     """From one corner to the opposite one, with a shake. Nothing in it is black."""
-    photo = cv2.convertScaleAbs(read(data("wider-dev/images") / label["file"]), alpha=0.8, beta=51)
+    photo = cv2.convertScaleAbs(read(group.photo), alpha=0.8, beta=51)
     whole = np.array(photo.shape[1::-1])
     width, height = (whole * WINDOW).astype(int) // 2 * 2
     progress = np.abs(np.linspace(0, 1, FRAMES)[:, None] - rng.integers(2, size=2))
@@ -68,16 +95,14 @@ def make_pan(label: Record, path: Path, rng: np.random.Generator) -> Pan:
         return np.asarray(cv2.add(window, noise[top:, left:][:height, :width], dtype=cv2.CV_8U))
 
     encode(map(frame, corners), width, height, path)
-    boxes = np.array(label["boxes"], float)[label["medium"]]
-    return Pan(path, boxes[None] - np.pad(corners, [(0, 0), (0, 2)])[:, None])
+    return Pan(path, group.boxes[None] - np.pad(corners, [(0, 0), (0, 2)])[:, None])
 
 
-def make_pans(work: Path, count: int) -> list[Pan]:
-    labels = parse(data("wider-dev/labels.jsonl").read_text())
-    groups = [label for label in labels if len(label["medium"]) >= 4]
+def make_pans(every_group: list[Group], work: Path, count: int) -> list[Pan]:
+    groups = [group for group in every_group if len(group.boxes) >= 4]
     rng = np.random.default_rng(0)
     chosen = groups[:: len(groups) // count][:count]
-    return [make_pan(label, work / f"{number}.mp4", rng) for number, label in enumerate(chosen)]
+    return [make_pan(group, work / f"{number}.mp4", rng) for number, group in enumerate(chosen)]
 
 
 def hidden_in(frame: np.ndarray, box: np.ndarray) -> float:
@@ -132,7 +157,7 @@ def deface(program: str) -> Method:
 
 
 def pans(work: Path) -> Findings:
-    found = figures(make_pans(work, 8), tracked(), work)
+    found = figures(make_pans(validation_groups(), work, 8), tracked(), work)
     is_met = found["hidden in half their frames"] >= 0.85
     yield "noisy pans", found, is_met and found["frames in which those are"] >= 0.995
 
@@ -143,11 +168,13 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=48)
     parser.add_argument("--deface", help="its program, to measure that too")
     parser.add_argument("--only", choices=[*methods, "deface"])
+    parser.add_argument("--training", type=Path, help="pans over these photos instead")
     args = parser.parse_args()
     if args.deface:
         methods["deface"] = deface(args.deface)
     with tempfile.TemporaryDirectory() as folder:
-        clips = make_pans(Path(folder), args.clips)
+        groups = training_groups(args.training) if args.training else validation_groups()
+        clips = make_pans(groups, Path(folder), args.clips)
         for name in [args.only] if args.only else methods:
             print(name, figures(clips, methods[name], Path(folder)), flush=True)
 
