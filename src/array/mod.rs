@@ -45,6 +45,6 @@ pub use layout::{Layout, Order};
 pub use reduce::{Along, Deviation};
 
 #[cfg(feature = "gpu")]
-pub(crate) use device::{Commands, Kernel, Traffic};
+pub(crate) use device::{Commands, Kernel, Traffic, read_mapped};
 
 type Result<T> = std::result::Result<T, ArrayError>;

@@ -1,6 +1,11 @@
 //! A detector's own networks under other options.
 
+use std::sync::Arc;
+
 use super::{Detector, DetectorBuilder, Options, Select};
+use crate::backend::Runner;
+use crate::backend::cpu::Cpu;
+use crate::cascade::Cascade;
 use crate::model::{logit, probability};
 
 /// Where a face is expected, each stage's logit may be lower by this.
@@ -32,7 +37,16 @@ impl Detector {
     pub(crate) fn for_known_tracks(&self) -> Self {
         let options = self.for_new_tracks().options;
         let lowered = |threshold| probability(logit(threshold) - BENEFIT_OF_THE_DOUBT);
-        self.with(Options { thresholds: options.thresholds.map(lowered), ..options })
+        self.with(Options { thresholds: options.thresholds.map(lowered), ..options }).on_host()
+    }
+
+    /// A few crops take the host less time than sending their frame to a GPU and waiting for it.
+    fn on_host(self) -> Self {
+        if self.cascade.is_on_host() {
+            return self;
+        }
+        let runner = Runner::Host(Box::new(Cpu::new(&self.model, self.isa)));
+        Self { cascade: Arc::new(Cascade::new(runner, self.model.clone())), ..self }
     }
 
     fn with(&self, options: Options) -> Self {

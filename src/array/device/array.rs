@@ -98,8 +98,8 @@ impl DeviceArray {
     pub fn download(&self) -> Result<Array<f32>> {
         let is_packed = self.layout == Layout::packed(self.shape());
         let packed = if is_packed { self.clone() } else { self.unary(Operation::Copy)? };
-        let words = Commands::new(&self.device).read(&[(&packed.buffer, self.layout.len())])?;
-        Array::from_vec(self.shape(), words.into_iter().flatten().map(f32::from_bits).collect())
+        let words = Commands::new(&self.device).read(&packed.buffer, self.layout.len())?;
+        Array::from_vec(self.shape(), words.into_iter().map(f32::from_bits).collect())
     }
 
     /// As [`ArrayBase::slice`](crate::array::ArrayBase::slice).
@@ -231,7 +231,7 @@ impl DeviceArray {
             &[&self.buffer, &first.buffer, &second.buffer],
             len,
         )?;
-        commands.submit()
+        commands.submit().map(drop)
     }
 }
 

@@ -79,43 +79,50 @@ impl<'a> Commands<'a> {
         Ok(())
     }
 
-    /// Starts what is recorded, and does not wait for it.
-    pub fn submit(&mut self) -> Result<()> {
-        let fresh = self.device.0.device.create_command_encoder(&Default::default());
-        self.device.0.queue.submit([std::mem::replace(&mut self.encoder, fresh).finish()]);
-        self.device.check()
+    /// From the start of one buffer to the start of the other.
+    pub fn copy(&mut self, source: &wgpu::Buffer, target: &wgpu::Buffer, words: usize) {
+        self.encoder.copy_buffer_to_buffer(source, 0, target, 0, 4 * words as u64);
     }
 
-    /// Starts what is recorded, waits once, and returns so many words from each buffer's start.
-    pub fn read(&mut self, wanted: &[(&wgpu::Buffer, usize)]) -> Result<Vec<Vec<u32>>> {
-        use wgpu::BufferUsages as Usage;
-        let mut copies = Vec::new();
-        for &(buffer, words) in wanted {
-            let bytes = 4 * words as u64;
-            let copy = self.device.allocate(bytes, Usage::MAP_READ | Usage::COPY_DST)?;
-            self.encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, bytes);
-            self.traffic.bytes_down += bytes;
-            copies.push(copy);
-        }
-        self.submit()?;
+    /// Starts what is recorded, and does not wait for it.
+    pub fn submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+        let fresh = self.device.0.device.create_command_encoder(&Default::default());
+        let recorded = std::mem::replace(&mut self.encoder, fresh).finish();
+        let submission = self.device.0.queue.submit([recorded]);
+        self.device.check()?;
+        Ok(submission)
+    }
 
+    /// Starts what is recorded, and waits once. These buffers on the host can then be read.
+    pub fn wait_and_map(&mut self, buffers: &[&wgpu::Buffer]) -> Result<()> {
+        let submission_index = self.submit()?;
         let (sender, outcomes) = mpsc::channel();
-        for copy in &copies {
+        for buffer in buffers {
             let sender = sender.clone();
-            copy.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+            buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
         }
         drop(sender);
         self.traffic.waits += 1;
-        let waited = self.device.0.device.poll(wgpu::PollType::wait_indefinitely());
+        let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+        let waited = self.device.0.device.poll(wait);
         self.device.check()?;
         waited.map_err(failed)?;
-        outcomes.iter().try_for_each(|outcome| outcome.map_err(failed))?;
-        let words_of = |(copy, &(_, words)): (&wgpu::Buffer, &(_, usize))| {
-            let bytes = copy.get_mapped_range(..).map_err(failed)?;
-            Ok(bytes[..4 * words].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
-        };
-        copies.iter().zip(wanted).map(words_of).collect()
+        outcomes.iter().try_for_each(|outcome| outcome.map_err(failed))
     }
+
+    /// Starts what is recorded, waits once, and returns so many words from the buffer's start.
+    pub fn read(&mut self, buffer: &wgpu::Buffer, words: usize) -> Result<Vec<u32>> {
+        let copy = self.device.buffer_on_host(4 * words as u64)?;
+        self.copy(buffer, &copy, words);
+        self.wait_and_map(&[&copy])?;
+        read_mapped(&copy, words)
+    }
+}
+
+/// So many words from the start of a buffer that [`Commands::wait_and_map`] has mapped.
+pub(crate) fn read_mapped(buffer: &wgpu::Buffer, words: usize) -> Result<Vec<u32>> {
+    let bytes = buffer.get_mapped_range(..).map_err(failed)?;
+    Ok(bytes[..4 * words].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }
 
 fn failed(cause: impl ToString) -> ArrayError {

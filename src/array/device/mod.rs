@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use array::{DeviceArray, DeviceOperand};
 
-pub(crate) use commands::{Commands, Kernel, Traffic};
+pub(crate) use commands::{Commands, Kernel, Traffic, read_mapped};
 
 use super::{ArrayError, Result};
 
@@ -72,7 +72,11 @@ impl Device {
         let limits = adapter.limits();
         let largest_buffer =
             limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES);
-        let wanted = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let wanted = wgpu::DeviceDescriptor {
+            required_features: wgpu::Features::MAPPABLE_PRIMARY_BUFFERS,
+            required_limits: limits,
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted))
             .map_err(|cause| ArrayError::DeviceFailed { reason: cause.to_string() })?;
         let failure: Arc<OnceLock<String>> = Arc::default();
@@ -140,6 +144,12 @@ impl Device {
     pub(crate) fn buffer(&self, bytes: u64) -> Result<wgpu::Buffer> {
         use wgpu::BufferUsages as Usage;
         self.allocate(bytes, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+    }
+
+    /// For kernels to write, and the host to read.
+    pub(crate) fn buffer_on_host(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        use wgpu::BufferUsages as Usage;
+        self.allocate(bytes, Usage::STORAGE | Usage::MAP_READ | Usage::COPY_DST)
     }
 
     pub(crate) fn buffer_of<T: bytemuck::Pod>(&self, values: &[T]) -> Result<wgpu::Buffer> {

@@ -17,17 +17,13 @@ struct Parameters {
     inputs: array<Input>,
 }
 
-struct List {
-    len: atomic<u32>,
-    // For each: the cell's number, and then its outputs.
-    words: array<u32>,
-}
-
 @group(0) @binding(0) var<storage> parameters: Parameters;
 @group(0) @binding(1) var<storage> features: array<vec4<f32>>;
 // For each output: its weights, and then a four that starts with its bias. The logit is first.
 @group(0) @binding(2) var<storage> weights: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> list: List;
+@group(0) @binding(3) var<storage, read_write> len: atomic<u32>;
+// As `List::words`.
+@group(0) @binding(4) var<storage, read_write> words: array<u32>;
 
 fn output(cell: u32, number: u32) -> f32 {
     let fours = parameters.fours;
@@ -52,11 +48,11 @@ fn main(thread: Thread) {
     }
     let logit = output(cell, 0u);
     if logit >= input.floor {
-        let start = atomicAdd(&list.len, 1u) * (1u + parameters.outputs);
-        list.words[start] = parameters.first_cell + cell;
-        list.words[start + 1u] = bitcast<u32>(logit);
+        let start = 1u + atomicAdd(&len, 1u) * (1u + parameters.outputs);
+        words[start] = parameters.first_cell + cell;
+        words[start + 1u] = bitcast<u32>(logit);
         for (var number = 1u; number < parameters.outputs; number++) {
-            list.words[start + 1u + number] = bitcast<u32>(output(cell, number));
+            words[start + 1u + number] = bitcast<u32>(output(cell, number));
         }
     }
 }

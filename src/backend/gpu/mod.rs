@@ -2,6 +2,7 @@
 //! them, runs its network and tests its threshold on the device, and the host waits once for the
 //! cells that passed. For P, the squares are tiles of the pyramid's levels.
 
+mod list;
 mod network;
 mod photos;
 #[cfg(test)]
@@ -10,7 +11,8 @@ mod tests;
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
-use self::network::{DeviceNetwork, List, Tensors, Wanted};
+use self::list::{List, Spares};
+use self::network::{DeviceNetwork, Listing, Tensors, Wanted};
 use self::photos::Photos;
 use super::{Batch, Hit, Inspection, OnHits, Passed, Scan, Verdict};
 use crate::array::{Commands, Device, Kernel, Traffic};
@@ -24,10 +26,6 @@ const TILE_CELLS: usize = 24;
 /// Each of a batch's two tensors. More inputs than fit take turns in them.
 const TENSOR_BYTES: usize = 64 << 20;
 const PAGE_BYTES: usize = 256 << 20;
-/// How many of P's cells passed is known only after the wait, so one in so many is fetched, and
-/// a few more. Only if more passed is there a second wait.
-const CELLS_PER_HIT: usize = 10;
-const SPARE_HITS: usize = 4096;
 
 /// Opening an adapter is slow, so detectors share them.
 static DEVICES: Mutex<Vec<(String, Device)>> = Mutex::new(Vec::new());
@@ -49,6 +47,7 @@ pub(crate) struct Gpu {
     tensor_bytes: usize,
     /// From batches that have ended.
     idle: Mutex<Vec<Tensors>>,
+    spares: Spares,
 }
 
 /// A batch whose photos are on the device. Its views are numbered as those are.
@@ -113,6 +112,7 @@ impl Gpu {
             page_bytes: PAGE_BYTES.min(largest),
             tensor_bytes: TENSOR_BYTES.min(largest),
             idle: Mutex::default(),
+            spares: Spares::default(),
             device,
         };
         gpu.device.check()?;
@@ -150,36 +150,20 @@ impl Loaded<'_> {
         if squares.is_empty() {
             return Ok(Vec::new());
         }
-        let network = &self.gpu.networks[stage as usize];
-        let cell_words = 1 + network.outputs;
-        let list_words = |entries: usize| 1 + entries * cell_words;
-        let squares_per_list = (self.gpu.tensor_bytes / 4 / list_words(cells * cells)).max(1);
+        let Gpu { device, networks, tensor_bytes, spares, .. } = self.gpu;
+        let outputs = networks[stage as usize].outputs;
+        let squares_per_list = (tensor_bytes / List::bytes_for(cells * cells, outputs)).max(1);
         let mut lists = Vec::new();
         for group in squares.chunks(squares_per_list) {
-            let all = group.len() * cells * cells;
-            let list = self.gpu.device.buffer(4 * list_words(all) as u64)?;
+            let list = List::new(group.len() * cells * cells, outputs, device, spares)?;
             self.gpu.with_tensors(|tensors| self.run(stage, group, cells, tensors, &list))?;
-            let expected = if cells == 1 { all } else { all.min(all / CELLS_PER_HIT + SPARE_HITS) };
-            lists.push((list, list_words(expected)));
+            lists.push(list);
         }
-
-        let mut commands = self.commands.borrow_mut();
-        let wanted: Vec<_> = lists.iter().map(|(list, words)| (list, *words)).collect();
-        let mut fetched = commands.read(&wanted)?;
-        let needed = |words: &Vec<u32>| list_words(words[0] as usize);
-        if fetched.iter().any(|words| words.len() < needed(words)) {
-            let wanted: Vec<_> = lists
-                .iter()
-                .zip(&fetched)
-                .map(|((list, _), words)| (list, needed(words)))
-                .collect();
-            fetched = commands.read(&wanted)?;
-        }
+        let fetched = List::fetch(lists, &mut self.commands.borrow_mut(), spares)?;
 
         let mut passed = Vec::new();
         for (group, words) in fetched.iter().enumerate() {
-            let mut entries: Vec<&[u32]> =
-                words[1..needed(words)].chunks_exact(cell_words).collect();
+            let mut entries: Vec<&[u32]> = words.chunks_exact(1 + outputs).collect();
             entries.sort_unstable_by_key(|entry| entry[0]);
             passed.extend(entries.into_iter().map(|entry| {
                 let number = entry[0] as usize;
@@ -201,7 +185,7 @@ impl Loaded<'_> {
         squares: &[Square],
         cells: usize,
         tensors: &mut Tensors,
-        list: &wgpu::Buffer,
+        list: &List,
     ) -> Result<()> {
         let Gpu { kernels, networks, tensor_bytes, .. } = self.gpu;
         let network = &networks[stage as usize];
@@ -214,8 +198,8 @@ impl Loaded<'_> {
             let crops: Vec<_> = group.iter().map(|square| (square.image, square.rect)).collect();
             self.photos.sample(&crops, side, &tensors.current, kernels, commands)?;
             let wanted: Vec<Wanted> = group.iter().map(|square| square.wanted).collect();
-            let list = List { buffer: list, first_cell: turn * at_once * cells * cells };
-            network.run(kernels, commands, tensors, side, &wanted, list)?;
+            let listing = Listing { list, first_cell: turn * at_once * cells * cells };
+            network.run(kernels, commands, tensors, side, &wanted, listing)?;
             // A long submission can make a driver think that the device has hung.
             commands.submit()?;
         }

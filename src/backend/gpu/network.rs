@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Kernels;
+use super::list::List;
 use crate::Result;
 use crate::array::{Array, Commands, Device, DeviceArray};
 use crate::geometry::Size;
@@ -36,8 +37,8 @@ pub(super) struct Wanted {
 }
 
 /// Where the cells that pass are listed.
-pub(super) struct List<'a> {
-    pub buffer: &'a wgpu::Buffer,
+pub(super) struct Listing<'a> {
+    pub list: &'a List,
     /// The number that the tensors' first cell gets.
     pub first_cell: usize,
 }
@@ -91,7 +92,7 @@ impl DeviceNetwork {
         tensors: &mut Tensors,
         mut side: usize,
         inputs: &[Wanted],
-        list: List,
+        Listing { list, first_cell }: Listing,
     ) -> Result<()> {
         let count = inputs.len();
         let mut channels = 3;
@@ -105,13 +106,13 @@ impl DeviceNetwork {
             channels = layer.shape.outputs();
         }
         let mut parameters =
-            words([count, side, fours(channels), self.outputs, list.first_cell]).to_vec();
+            words([count, side, fours(channels), self.outputs, first_cell]).to_vec();
         for (input, cells) in inputs.iter().zip(extents) {
             // A shader need not know infinity.
             let floor = input.floor.clamp(f32::MIN, f32::MAX);
             parameters.extend([cells.width as u32, cells.height as u32, floor.to_bits()]);
         }
-        let buffers = [tensors.current.buffer(), self.heads.buffer(), list.buffer];
+        let buffers = [tensors.current.buffer(), self.heads.buffer(), &list.len, &list.words];
         Ok(commands.dispatch(&kernels.heads, &parameters, &buffers, count * side * side)?)
     }
 }

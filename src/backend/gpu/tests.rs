@@ -8,7 +8,8 @@ use crate::imaging::{Halvings, Scaling};
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
 use crate::simd::Isa;
-use crate::{Cancel, PixelOrder};
+use crate::track::{Hindsight, Purpose, Tracker};
+use crate::{Backend, Cancel, Detector, PixelOrder};
 
 const THREE: Plan = Plan::kernel(3);
 
@@ -57,25 +58,17 @@ fn every_kind_of_layer_and_the_heads_agree_with_the_reference() {
         values.resize(count * on_device.largest_tensor(side), f32::NAN);
         let tensor = || gpu.device.upload(&Array::from(values.clone())).unwrap();
         let mut tensors = Tensors { current: tensor(), spare: tensor() };
-        let words = 1 + cells.len() * (1 + on_device.outputs);
-        let list = gpu.device.buffer(4 * words as u64).unwrap();
+        let list = List::new(cells.len(), on_device.outputs, &gpu.device, &gpu.spares).unwrap();
         let floor = cells[0][0] - 0.01;
         let wanted = vec![Wanted { size: Size::square(side), floor }; count];
         let mut commands = Commands::new(&gpu.device);
-        on_device
-            .run(
-                &gpu.kernels,
-                &mut commands,
-                &mut tensors,
-                side,
-                &wanted,
-                List { buffer: &list, first_cell: 0 },
-            )
-            .unwrap();
+        let listing = Listing { list: &list, first_cell: 0 };
+        on_device.run(&gpu.kernels, &mut commands, &mut tensors, side, &wanted, listing).unwrap();
 
-        let fetched = commands.read(&[(&list, words)]).unwrap().concat();
-        assert_eq!(fetched[0] as usize, cells.iter().filter(|cell| cell[0] >= floor).count());
-        for entry in fetched[1..].chunks(1 + on_device.outputs).take(fetched[0] as usize) {
+        let fetched = List::fetch(vec![list], &mut commands, &gpu.spares).unwrap().concat();
+        let entries = fetched.chunks(1 + on_device.outputs);
+        assert_eq!(entries.len(), cells.iter().filter(|cell| cell[0] >= floor).count());
+        for entry in entries {
             let outputs: Vec<f32> = entry[1..].iter().copied().map(f32::from_bits).collect();
             assert_close(&outputs, &cells[entry[0] as usize]);
         }
@@ -139,10 +132,34 @@ fn no_hit_is_lost_when_all_pass_or_the_tensors_are_small() {
                 .extend(found.iter().map(|hit| (hit.column, hit.row, hit.verdict.logit)));
             Ok(())
         };
-        gpu.load(&[photo]).unwrap().scan_all(&scans, &keep).unwrap();
+        let loaded = gpu.load(&[photo]).unwrap();
+        loaded.scan_all(&scans, &keep).unwrap();
+        assert_eq!(loaded.traffic().waits, 1);
         hits.into_inner().unwrap()
     };
     let hits = hits_on(gpu());
     assert_eq!(hits.len(), 145 * 95);
     assert_eq!(hits, hits_on(Gpu { tensor_bytes: 1 << 18, ..gpu() }));
+}
+
+#[test]
+#[ignore = "needs a GPU, or Mesa's software one"]
+fn a_batch_of_frames_waits_three_times_though_a_track_needs_checking() {
+    let face = image::open("assets/astronaut.png").unwrap().to_rgb8();
+    let covered = image::RgbImage::from_fn(face.width(), face.height(), |x, y| {
+        let is_on_face = (160..290).contains(&x) && (50..190).contains(&y);
+        if is_on_face { image::Rgb([90; 3]) } else { face[(x, y)] }
+    });
+    let frames = [(&face, 0.0), (&covered, 0.04), (&face, 0.08)].map(|(frame, time)| {
+        (Pixels::new(frame, frame.width(), frame.height(), PixelOrder::Rgb).unwrap(), time)
+    });
+    let builder = Detector::builder().backend(Backend::Gpu).min_face(60).timed(true);
+    let detector = builder.build().unwrap();
+    let mut hindsight = Hindsight::new(Tracker::new(&detector), Purpose::Hiding);
+    hindsight.push_all(&frames).unwrap();
+    let timings = hindsight.timings();
+    assert!(timings.to_string().ends_with("1 batches, 3 waits for the device"));
+
+    let searches = detector.for_new_tracks().detect_together(&frames.map(|(frame, _)| frame));
+    assert!(timings.refine.inputs > searches.unwrap()[0].timings.refine.inputs);
 }
