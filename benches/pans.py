@@ -9,6 +9,7 @@ import argparse
 import gzip
 import subprocess
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ COVERED = 0.8
 BLACK = 24
 # The training labels have no subsets, so faces from this height stand in for the medium ones.
 MEDIUM_HEIGHT = 30
+HELD_ASIDE_ONE_IN = 12
 SOLID = ("--with", "solid")
 
 
@@ -71,8 +73,11 @@ def validation_groups() -> list[Group]:
 
 
 def training_groups(folder: Path) -> list[Group]:
+    """Only those that training holds aside, since a model boxes its own photos too well."""
     groups = []
     for label in parse(gzip.decompress(data("wider-train/labels.jsonl.gz").read_bytes()).decode()):
+        if zlib.crc32(label["file"].encode()) % HELD_ASIDE_ONE_IN != 0:
+            continue
         boxes = [face["box"] for face in label["faces"] if not face["invalid"]]
         medium = [box for box in boxes if box[3] >= MEDIUM_HEIGHT]
         groups.append(Group(folder / label["file"], np.array(medium)))

@@ -14,10 +14,9 @@ const MOST_BYTES: usize = 128 << 20;
 const MOST_TRACKS_REMEMBERED: usize = 10_000;
 /// The box of a face that is out of sight grows by this share a second, as its place grows vague.
 const VAGUENESS: f64 = 0.4;
-/// For hiding, a box grows by this share, since one tight box in hundreds would show the face. At
-/// the edge, where a face is boxed too small, it grows by more.
-const MARGIN: f32 = 0.15;
-const MARGIN_AT_THE_EDGE: f32 = 0.4;
+/// For hiding, a box grows by this share, since one tight box in hundreds would show the face.
+/// docs/accuracy.md says how it was chosen.
+const MARGIN: f32 = 0.3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
@@ -157,7 +156,7 @@ impl Place {
         let bbox = pursuit.face.bbox;
         let mut growth = 1.0 + (VAGUENESS * unseen) as f32;
         if purpose == Purpose::Hiding {
-            growth += if bbox.touches_edge_of(frame) { MARGIN_AT_THE_EDGE } else { MARGIN };
+            growth += MARGIN;
         }
         let grown = BoundingBox::around(bbox.center(), bbox.width * growth, bbox.height * growth);
         let face = Face { bbox: grown.clipped(frame)?, ..pursuit.face };
