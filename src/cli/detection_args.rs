@@ -27,7 +27,7 @@ impl ModelArg {
 #[derive(Args)]
 #[command(next_help_heading = "Detection")]
 pub(super) struct DetectionArgs {
-    /// Report faces from this confidence up: lower finds more [default: 0.816, for anonymize 0.727; with v2 0.78 and 0.51]
+    /// Report faces from this confidence up: lower finds more [default: 0.816, for anonymize 0.727; with v2 0.63 and 0.33]
     #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "thresholds")]
     threshold: Option<f32>,
     /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 20, for anonymize 15; with v2 12 and 9]
