@@ -1,6 +1,8 @@
 //! Gives each face in a run of frames a track: the networks find faces, and between their looks
 //! each one is followed by its picture.
 
+#[cfg(all(test, feature = "gpu"))]
+mod gpu_tests;
 mod hindsight;
 mod pace;
 mod patch;

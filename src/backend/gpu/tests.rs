@@ -8,8 +8,7 @@ use crate::imaging::{Halvings, Scaling};
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
 use crate::simd::Isa;
-use crate::track::{Hindsight, Purpose, Tracker};
-use crate::{Backend, Cancel, Detector, PixelOrder};
+use crate::{Cancel, PixelOrder};
 
 const THREE: Plan = Plan::kernel(3);
 
@@ -140,26 +139,4 @@ fn no_hit_is_lost_when_all_pass_or_the_tensors_are_small() {
     let hits = hits_on(gpu());
     assert_eq!(hits.len(), 145 * 95);
     assert_eq!(hits, hits_on(Gpu { tensor_bytes: 1 << 18, ..gpu() }));
-}
-
-#[test]
-#[ignore = "needs a GPU, or Mesa's software one"]
-fn a_batch_of_frames_waits_three_times_though_a_track_needs_checking() {
-    let face = image::open("assets/astronaut.png").unwrap().to_rgb8();
-    let covered = image::RgbImage::from_fn(face.width(), face.height(), |x, y| {
-        let is_on_face = (160..290).contains(&x) && (50..190).contains(&y);
-        if is_on_face { image::Rgb([90; 3]) } else { face[(x, y)] }
-    });
-    let frames = [(&face, 0.0), (&covered, 0.04), (&face, 0.08)].map(|(frame, time)| {
-        (Pixels::new(frame, frame.width(), frame.height(), PixelOrder::Rgb).unwrap(), time)
-    });
-    let builder = Detector::builder().backend(Backend::Gpu).min_face(60).timed(true);
-    let detector = builder.build().unwrap();
-    let mut hindsight = Hindsight::new(Tracker::new(&detector), Purpose::Hiding);
-    hindsight.push_all(&frames).unwrap();
-    let timings = hindsight.timings();
-    assert!(timings.to_string().ends_with("1 batches, 3 waits for the device"));
-
-    let searches = detector.for_new_tracks().detect_together(&frames.map(|(frame, _)| frame));
-    assert!(timings.refine.inputs > searches.unwrap()[0].timings.refine.inputs);
 }
