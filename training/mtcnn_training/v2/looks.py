@@ -1,4 +1,4 @@
-"""Light, colour, blur and things in front of the face: changes that leave a view's labels true."""
+"""Light, colour, blur and things in front of the face."""
 
 import math
 from typing import NamedTuple
@@ -30,6 +30,8 @@ class Looks(NamedTuple):
     cover_colour: Tensor  # [n, 3]
     cover_stripes: Tensor  # [n, 3]: waves across and down, and their strength
     cover_shift: Tensor  # [n, 2]: unless zero, the cover shows what lies this far away
+    mosaic: Tensor  # [n, 4], a box over a censored subject
+    mosaic_cells: Tensor  # along each of its sides
 
 
 def draw_looks(views: Views) -> Looks:
@@ -62,6 +64,9 @@ def draw_looks(views: Views) -> Looks:
     # Hands, signs and shoulders hide real faces, and they look like the rest of the photo.
     bearing = dice.uniform(-0.3, math.pi + 0.3)
     distance = dice.uniform(1, 2) * subject_size * (dice.chance(0.6) & ~is_mask)
+    # Without these, hair and shoulders alone come to pass for a face.
+    mosaic_extent = boxes.extent(views.subject) * dice.uniform(1.1, 1.6, 1)
+    mosaic_extent = torch.where(views.censored[:, None], mosaic_extent, 1e-4)
 
     return Looks(
         blur=torch.where(dice.chance(0.1), dice.uniform(1.2, 2.6), dice.uniform(0.7, 1.1)),
@@ -80,6 +85,8 @@ def draw_looks(views: Views) -> Looks:
         cover_colour=(dice.uniform(0.02, 0.95, 1) * dice.normal(0.25, 3).exp()).clamp(max=1),
         cover_stripes=torch.cat([waves, dice.uniform(0, 0.3, 1)], 1),
         cover_shift=torch.stack([bearing.cos(), bearing.sin()], 1) * distance[:, None],
+        mosaic=torch.cat([boxes.centre(views.subject), mosaic_extent], 1),
+        mosaic_cells=dice.uniform(1, 5.5).floor(),
     )
 
 
@@ -87,7 +94,19 @@ def shown_at(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     """The places in their views that the pixels at `x` and `y` show."""
     is_covered = _cover(looks, x, y)[0] > 0.5
     across, down = looks.cover_shift[:, None, None].unbind(3)
-    return x + is_covered * across, y + is_covered * down
+    centre_x, centre_y, width, height = looks.mosaic[:, None, None].unbind(3)
+    is_censored = ((x - centre_x).abs() < width / 2) & ((y - centre_y).abs() < height / 2)
+    cells = looks.mosaic_cells[:, None, None]
+    cell_x = _cell_centre(x, centre_x - width / 2, width / cells)
+    cell_y = _cell_centre(y, centre_y - height / 2, height / cells)
+    return (
+        torch.where(is_censored, cell_x, x + is_covered * across),
+        torch.where(is_censored, cell_y, y + is_covered * down),
+    )
+
+
+def _cell_centre(place: Tensor, start: Tensor, cell: Tensor) -> Tensor:
+    return start + (((place - start) / cell).floor() + 0.5) * cell
 
 
 def apply(

@@ -13,7 +13,7 @@ from .teaching import ANIMALS, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
 LABELLED_SHARE = 0.52
 SHARES = {PORTRAITS: 0.12, PEOPLE: 0.3, THINGS: 0.05, ANIMALS: 0.04}
 # The portraits' keypoints are far more exact than WIDER's.
-PORTRAIT_POINT_WEIGHT = 4
+PORTRAIT_POINT_WEIGHT = 6
 
 
 @dataclass(frozen=True)

@@ -144,10 +144,10 @@ class Step:
         mistaken = chances * (1 - marks.target) * marks.is_counted
         mistaken *= worth(boxes.side(judged.boxes) / views.pixel).sqrt()
         errors = torch.where(aim.is_face, missed, mistaken)
-        self.aims.grade(aim.row, errors, judged.is_subject & ~views.overturned)
+        self.aims.grade(aim.row, errors, judged.is_subject & views.is_true_to_labels())
 
         overlaps = boxes.overlap(judged.boxes[:, None], scene.faces.boxes[judged.view])
-        is_new = (overlaps.amax(1) < 0.25) & ~judged.is_subject & ~views.overturned
+        is_new = (overlaps.amax(1) < 0.25) & ~judged.is_subject & views.is_true_to_labels()
         stored = in_stored_photo(views, judged.boxes)
         self.aims.remember(views.photo, stored, mistaken * is_new)
 

@@ -65,6 +65,10 @@ def portrait_lessons(listing: Path) -> list[Lesson]:
     return [Lesson(path, points=points) for path, points in read_portrait_points(listing)]
 
 
+def copy_name(number: int) -> str:
+    return f"{number}.jpg"
+
+
 def teach(
     teacher: Teacher, kind: Kind, lessons: Iterable[Lesson], folder: Path, threads: int
 ) -> None:
@@ -73,7 +77,7 @@ def teach(
 
     def label(numbered: tuple[int, Lesson]) -> str:
         number, lesson = numbered
-        return json.dumps(_copy_and_label(teacher, kind, lesson, folder / f"{number}.jpg"))
+        return json.dumps(_copy_and_label(teacher, kind, lesson, folder / copy_name(number)))
 
     with ThreadPoolExecutor(threads) as pool:
         lines = list(pool.map(label, enumerate(lessons)))

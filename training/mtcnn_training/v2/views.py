@@ -31,6 +31,10 @@ class Views(NamedTuple):
     frame: Tensor  # [n, 4], the imagined photo's edges as a box
     subject: Tensor  # [n, 4], the box that it was aimed at, or that of an imagined face
     overturned: Tensor  # so far from upright that its faces are background
+    censored: Tensor  # the subject is under a mosaic, and so is background
+
+    def is_true_to_labels(self) -> Tensor:
+        return ~(self.overturned | self.censored)
 
 
 class Faces(NamedTuple):
@@ -70,7 +74,8 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     subject = torch.cat([place, extent], 1)
     origin = target - (axes * place[:, None]).sum(2)
     frame = _frames(dice, subject, subject_size / pixel)
-    return Views(photo, origin, axes, step, pixel, frame, subject, overturned)
+    censored = dice.chance(0.025) & aim.is_face & (subject_size / pixel >= 16)
+    return Views(photo, origin, axes, step, pixel, frame, subject, overturned, censored)
 
 
 def _turns(dice: Dice, overturned: Tensor) -> Tensor:
@@ -129,7 +134,8 @@ def faces_in(store: Store, views: Views) -> Faces:
     clipped = boxes.intersection(whole, views.frame[:, None])
     visible = boxes.area(clipped) / boxes.area(whole)
     is_large = boxes.side(whole) >= 24 * views.pixel[:, None]
-    absent = (visible < 0.1) | (views.overturned[:, None] & is_large)
+    is_censored = views.censored[:, None] & (boxes.overlap(whole, views.subject[:, None]) > 0.5)
+    absent = (visible < 0.1) | (views.overturned[:, None] & is_large) | is_censored
     nowhere = torch.cat([torch.full_like(centres, FAR_AWAY), torch.ones_like(extents)], 2)
 
     relative = store.points[index] - views.origin[:, None, None]
