@@ -11,7 +11,7 @@ from .teaching import ANIMALS, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
 LABELLED_SHARE = 0.52
-SHARES = {PORTRAITS: 0.12, PEOPLE: 0.3, THINGS: 0.05, ANIMALS: 0.04}
+SHARES = {PORTRAITS: 0.12, PEOPLE: 0.3, THINGS: 0.1, ANIMALS: 0.1}
 # The portraits' keypoints are far more exact than WIDER's.
 PORTRAIT_POINT_WEIGHT = 6
 

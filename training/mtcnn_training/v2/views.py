@@ -19,6 +19,9 @@ MOST_FACES_IN_VIEW = 48
 # In a level's pixels. A level is half the last, so most faces are answered for at two.
 SUBJECT_SIZES = (4.5, 17.0)
 FINEST_STEP = 1.4
+# A whole photo may be as small as a face. Otherwise only close-ups would be, and any
+# photo would pass for one.
+SMALLEST_PHOTO = 8
 FAR_AWAY = 1e4
 
 
@@ -55,7 +58,7 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
 
     size = store.pictures.layout[photo, 0, 1:].float()
     wanted_size = dice.log_uniform(*SUBJECT_SIZES)
-    coarsest = (size.amin(1) / (1.2 * reach)).clamp(min=2 * FINEST_STEP)
+    coarsest = (size.amin(1) / SMALLEST_PHOTO).clamp(min=2 * FINEST_STEP)
     any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** dice.uniform(0, 1)
     step = torch.where(aimed, boxes.side(box) / wanted_size, any_step)
     step = torch.maximum(step, dice.uniform(FINEST_STEP, 2.2))
@@ -73,7 +76,7 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     extent = torch.where(aimed[:, None], boxes.extent(box) / step[:, None], imagined_extent)
     subject = torch.cat([place, extent], 1)
     origin = target - (axes * place[:, None]).sum(2)
-    frame = _frames(dice, subject, subject_size / pixel)
+    frame = _frames(dice, subject, subject_size / pixel, aimed)
     censored = dice.chance(0.025) & aim.is_face & (subject_size / pixel >= 16)
     return Views(photo, origin, axes, step, pixel, frame, subject, overturned, censored)
 
@@ -91,12 +94,12 @@ def _turns(dice: Dice, overturned: Tensor) -> Tensor:
     return torch.stack([across, down], 2)
 
 
-def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor) -> Tensor:
+def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor, aimed: Tensor) -> Tensor:
     """Mostly no frame; else a close-up, or one edge through the face."""
     # From the face's centre to the left, top, right and bottom, in its own half sizes.
     tightness = dice.uniform(0.6, 1.35, 1)
     close_up = tightness * dice.normal(0.13, 4).exp()
-    is_close_up = dice.chance(0.09) & (size_in_photo >= 48)
+    is_close_up = torch.where(aimed, dice.chance(0.09), dice.chance(0.2)) & (size_in_photo >= 48)
     reach = torch.where(is_close_up[:, None], close_up, 200)
     cut_edge = dice.uniform(0, 4, 1).long() == torch.arange(4, device=dice.device)
     is_cut = dice.chance(0.07) & (size_in_photo >= 24) & ~is_close_up
