@@ -10,10 +10,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from harness import Record, parse, run
+from pictures import overlap
+
 from mtcnn_training.labels import photo_of
 from mtcnn_training.v2.store import is_held_aside
 from mtcnn_training.v2.teaching import CONFIRMING_OVERLAP, Lesson, copy_name, lessons_in
-from pictures import overlap
 
 MODELS = ("v1", "v2")
 # What the two sets call a masked face.
