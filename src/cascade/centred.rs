@@ -10,7 +10,7 @@ use crate::geometry::{Rect, Size};
 use crate::model::{Centred, Framing, Stage};
 use crate::{BoundingBox, Point, Result};
 
-/// P's boxes are rough, so one may be this many times outside the sizes that were asked for.
+/// A face's size is not exact, so a box may be this many times outside the sizes that were asked for.
 const SIZE_SLACK: f64 = 1.5;
 /// The logarithm of the most that a box may exceed the square that it was seen in.
 const LARGEST_GROWTH: f32 = 2.0;
@@ -102,7 +102,12 @@ impl Rules for CentredRules<'_> {
         self.best_after(Stage::Refine, &passing, self.limits.overlaps.refine)
     }
 
-    fn faces(&self, refined: &[Candidate], passed: &[Passed]) -> Result<Vec<Found>> {
+    fn faces(
+        &self,
+        refined: &[Candidate],
+        passed: &[Passed],
+        sizes: FaceSizes,
+    ) -> Result<Vec<Found>> {
         let judged = self.passing(Stage::Output, refined, passed, self.limits.output);
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
@@ -112,7 +117,9 @@ impl Rules for CentredRules<'_> {
         let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
         let outermost =
             survivors(&distinct, ranked, Overlap::Min, most_inside.unwrap_or(MOST_INSIDE))?;
-        let faces = outermost.iter().map(|candidate| Found {
+        // R and O may have found that the face is not the size that P took it for.
+        let wanted = outermost.iter().filter(|candidate| candidate.is_near(sizes));
+        let faces = wanted.map(|candidate| Found {
             corners: candidate.bbox.corners().into(),
             logit: self.score(Stage::Output, candidate),
             points: candidate.points,

@@ -67,7 +67,7 @@ impl Rules for ClassicRules {
         Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
     }
 
-    fn faces(&self, refined: &[Corners], passed: &[Passed]) -> Result<Vec<Found>> {
+    fn faces(&self, refined: &[Corners], passed: &[Passed], _: FaceSizes) -> Result<Vec<Found>> {
         let faces: Vec<Found> = passed
             .iter()
             .map(|each| face_in(refined[each.crop], &each.verdict))

@@ -25,6 +25,15 @@ pub(crate) enum Start<'a> {
     Boxes(&'a [BoundingBox]),
 }
 
+impl Start<'_> {
+    fn sizes(self) -> FaceSizes {
+        match self {
+            Self::Pyramid(pyramid) => pyramid.faces,
+            Self::Boxes(_) => FaceSizes { smallest: 0.0, largest: f64::INFINITY },
+        }
+    }
+}
+
 /// What one scheme makes of what the networks say.
 pub(super) trait Rules: Sync {
     /// What P passed in one level.
@@ -55,7 +64,12 @@ pub(super) trait Rules: Sync {
         proposals: &[Self::Candidate],
         passed: &[Passed],
     ) -> Result<Vec<Self::Candidate>>;
-    fn faces(&self, refined: &[Self::Candidate], passed: &[Passed]) -> Result<Vec<Found>>;
+    fn faces(
+        &self,
+        refined: &[Self::Candidate],
+        passed: &[Passed],
+        sizes: FaceSizes,
+    ) -> Result<Vec<Found>>;
 }
 
 /// Gives a network's multiply-adds for one input of a size, or of its own.
@@ -72,7 +86,9 @@ impl<R: Rules> Stages<'_, R> {
     /// Each search's faces in its view's own coordinates, best first.
     pub fn run(&self, timings: &mut Timings) -> Result<Vec<Vec<Found>>> {
         let proposals = self.propose(&mut timings.propose)?;
-        let refined = self.inspect(Stage::Refine, &proposals, R::refined, &mut timings.refine)?;
+        let refine =
+            |rules: &R, own: &[R::Candidate], passed: &[Passed], _| rules.refined(own, passed);
+        let refined = self.inspect(Stage::Refine, &proposals, refine, &mut timings.refine)?;
         self.inspect(Stage::Output, &refined, R::faces, &mut timings.output)
     }
 
@@ -118,7 +134,7 @@ impl<R: Rules> Stages<'_, R> {
         &self,
         stage: Stage,
         candidates: &[Vec<R::Candidate>],
-        judge: impl Fn(&R, &[R::Candidate], &[Passed]) -> Result<T>,
+        judge: impl Fn(&R, &[R::Candidate], &[Passed], FaceSizes) -> Result<T>,
         phase: &mut Phase,
     ) -> Result<Vec<T>> {
         let crops: usize = candidates.iter().map(Vec::len).sum();
@@ -132,10 +148,12 @@ impl<R: Rules> Stages<'_, R> {
             }
             let passed = self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?;
             drop(inspections);
+            let sizes = self.searches.iter().map(|search| search.start.sizes());
             candidates
                 .iter()
                 .zip(passed)
-                .map(|(own, passed)| judge(&self.rules, own, &passed))
+                .zip(sizes)
+                .map(|((own, passed), sizes)| judge(&self.rules, own, &passed, sizes))
                 .collect()
         })
     }

@@ -175,11 +175,12 @@ fn bad_options_and_runaway_pyramids_are_refused() {
     ] {
         assert!(matches!(builder.clone().build(), Err(Error::InvalidOption(_))), "{builder:?}");
     }
-    let large = RgbImage::new(2000, 2000).into();
-    assert!(matches!(
-        new().min_face(1).build().unwrap().detect_image(&large),
-        Err(Error::TooLarge(_))
-    ));
+    // For the same faces, v2's levels are half as wide.
+    for (model, side) in [("v1", 2000), ("v2", 4000)] {
+        let large = RgbImage::new(side, side).into();
+        let detector = new().model_from(model).min_face(1).build().unwrap();
+        assert!(matches!(detector.detect_image(&large), Err(Error::TooLarge(_))), "{model}");
+    }
 }
 
 #[test]

@@ -43,16 +43,20 @@ fn format_two_refuses_metadata_that_is_missing_wrong_or_mixed() {
 
 #[test]
 fn missing_swapped_and_cut_off_files_are_named() {
-    let folder = tempfile::tempdir().unwrap();
-    let [pnet, _, onet] = Model::built_in().to_onnx();
-    assert!(refusal(folder.path()).contains("it holds neither"));
-    std::fs::write(folder.path().join("pnet.onnx"), &pnet).unwrap();
-    assert!(refusal(folder.path()).ends_with("rnet.onnx: this file of the model is missing"));
-    std::fs::write(folder.path().join("rnet.onnx"), onet).unwrap();
-    assert!(refusal(folder.path()).contains("rnet.onnx: layer"));
-    for len in (0..pnet.len()).step_by(997).chain(pnet.len() - 80..pnet.len()) {
-        std::fs::write(folder.path().join("pnet.onnx"), &pnet[..len]).unwrap();
-        assert!(refusal(folder.path()).contains("pnet.onnx: it is cut off"), "at {len}");
+    for (model, swapped) in
+        [(Model::v1(), "rnet.onnx: layer"), (Model::v2(), "rnet.onnx: a rnet has heads")]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let [pnet, _, onet] = model.to_onnx();
+        assert!(refusal(folder.path()).contains("it holds neither"));
+        std::fs::write(folder.path().join("pnet.onnx"), &pnet).unwrap();
+        assert!(refusal(folder.path()).ends_with("rnet.onnx: this file of the model is missing"));
+        std::fs::write(folder.path().join("rnet.onnx"), onet).unwrap();
+        assert!(refusal(folder.path()).contains(swapped));
+        for len in (0..pnet.len()).step_by(997).chain(pnet.len() - 80..pnet.len()) {
+            std::fs::write(folder.path().join("pnet.onnx"), &pnet[..len]).unwrap();
+            assert!(refusal(folder.path()).contains("pnet.onnx: it is cut off"), "at {len}");
+        }
     }
 }
 

@@ -14,7 +14,7 @@ from .search import Search
 
 # The engine stops halving an image when a side is under twice this.
 SMALLEST_SIDE = 24
-# A proposal may be this much smaller than the smallest face that was asked for.
+# A box may be this much smaller than the smallest face that was asked for.
 SIZE_SLACK = 1.5
 # Beyond these, a face's size says no more about whether it is real.
 SCORED_SIZES = (8, 128)
@@ -163,7 +163,8 @@ def distinct(candidates: Candidates, search: Search) -> Candidates:
         # A network's own logit says how well it placed the box.
         return passed.take(passed.survivors(passed.logits[:, -1], limit))
     kept = passed.take(passed.survivors(score(passed, search), limit))
-    return kept.take(kept.survivors(score(kept, search), MOST_INSIDE, of_smaller=True))
+    kept = kept.take(kept.survivors(score(kept, search), MOST_INSIDE, of_smaller=True))
+    return kept.take(boxes.side(kept.boxes) >= search.min_face / SIZE_SLACK)
 
 
 def detect(
