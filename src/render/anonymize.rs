@@ -12,6 +12,8 @@ use crate::{BoundingBox, Photo, Pixels, Point, Result};
 /// strength follows the face's size.
 const BLUR_CELLS: f32 = 3.0;
 const MOSAIC_CELLS: f32 = 4.0;
+/// In pixels. Under a finer mosaic, a tiny face looks much as it did.
+const SMALLEST_CELL: f32 = 6.0;
 /// The blur's grid is enlarged to this, and then to the mask, which rounds off its corners.
 const SMOOTHING: usize = 2;
 /// The soft rim outside a blurred ellipse, as a share of its radius.
@@ -260,8 +262,11 @@ fn cover_for(photo: &Photo, area: &Area, method: Method) -> Result<Vec<u8>> {
         black[channels - 1] = if photo.has_alpha() { u8::MAX } else { 0 };
         return Ok(black.repeat(size.area()));
     }
-    let cells = if method == Method::Blur { BLUR_CELLS } else { MOSAIC_CELLS };
     let longer_side = size.width.max(size.height) as f32;
+    let cells = match method {
+        Method::Blur => BLUR_CELLS,
+        _ => MOSAIC_CELLS.min(longer_side / SMALLEST_CELL),
+    };
     let grid = size.map(|side| (side as f32 * cells / longer_side).round().max(1.0) as usize);
     let colours = resample_to_bytes(photo.pixels(), area.rect(), grid);
     if method == Method::Pixelate {

@@ -192,6 +192,23 @@ fn the_mask_covers_every_pixel_of_a_box_even_in_a_corner() {
 }
 
 #[test]
+fn a_tiny_face_gets_a_mosaic_of_fewer_cells() {
+    for (side, cells) in [(12, 2), (18, 3), (24, 4), (96, 4)] {
+        let mut hidden = photo(RgbaImage::from_fn(120, 120, |x, _| Rgba([2 * x as u8, 0, 0, 255])));
+        let mut options = AnonymizeOptions::default();
+        options.method = Method::Pixelate;
+        options.mask = Mask::Box;
+        options.grow = 0.0;
+        render::anonymize(&mut hidden, [bbox([0.0, 0.0, side as f32, side as f32])], &options)
+            .unwrap();
+        let hidden = hidden.into_image().into_rgba8();
+        let mut reds: Vec<u8> = (0..side).map(|x| hidden[(x, 1)][0]).collect();
+        reds.dedup();
+        assert_eq!(reds.len(), cells, "{side}");
+    }
+}
+
+#[test]
 fn a_hidden_face_is_not_found_again() {
     let detector = Detector::new();
     for method in [Method::Blur, Method::Pixelate, Method::Solid] {
