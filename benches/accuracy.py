@@ -26,19 +26,15 @@ from portraits import alignment, looks, portraits
 
 # Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
 KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
-    "built-in, tight 112x112": lambda f: f["found"] == f["of"] and f["error %"] <= 4.5,
-    "close-up": lambda f: mean(f["found"]) >= 0.81,
-    "dark beside a lamp": lambda f: mean(f["found"]) >= 0.35,
-    "backlit": lambda f: mean(f["found"]) >= 0.92,
-    "green light": lambda f: mean(f["found"]) >= 0.09,
-    "red light": lambda f: mean(f["found"]) >= 0.92,
-    "blue light": lambda f: mean(f["found"]) >= 0.61,
-    "half the face": lambda f: mean(f["found"]) >= 0.72,
-    "lighter tones less darker": lambda f: abs(f["gap"]) <= 0.065,
-    "reported near 0.9": lambda f: f["real"] >= 0.76,
-    "one person": lambda f: sum(f["faces"]) <= 5,
-    "one person, --any-rotation": lambda f: sum(f["faces"]) <= 8,
+    "built-in, beside YuNet": lambda f: within(
+        f, dict(easy=0.829, medium=0.804, hard=0.645), 0.002
+    ),
+    "built-in, as they are": lambda f: f["found"] == f["of"] and f["error %"] <= 4.45,
+    "lighter tones less darker": lambda f: abs(f["gap"]) <= 0.04,
+    "one person": lambda f: sum(f["faces"]) <= 4,
+    "one person, --any-rotation": lambda f: sum(f["faces"]) <= 4,
 }
+YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
 
 
@@ -64,6 +60,8 @@ def wider(work: Path) -> Findings:
     cheaper = ours["M multiply-adds"] <= theirs["M multiply-adds"]
     better = within(ours, dict(easy=0.792, medium=0.768, hard=0.525), 0) and ours["false"] <= 0.4
     yield "built-in weights", ours, cheaper and better
+    at_equal_false = ours["at 0.35 false"]
+    yield "built-in, beside YuNet", at_equal_false, within(at_equal_false, YUNET, 0)
 
 
 def dim(work: Path) -> Findings:

@@ -66,7 +66,7 @@ def portraits(work: Path) -> Findings:
         labelled = changed_portraits(work / name, change)
         theirs = keypoint_figures(work / name, labelled, *authors())
         ours = keypoint_figures(work / name, labelled)
-        bar = {"found": ours["of"], "error %": 4.5} if name == "as they are" else theirs
+        bar = {"found": ours["of"], "error %": 4.2} if name == "as they are" else theirs
         yield f"authors', {name}", theirs, True
         yield (
             f"built-in, {name}",

@@ -12,7 +12,7 @@ use super::console::complain;
 
 #[derive(Args)]
 pub(super) struct ModelArg {
-    /// v1 or v2, which are built in, or a folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v1]
+    /// v1 or v2, which are built in, or a folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v2]
     #[arg(long, env = "MTCNN_MODEL", value_name = "NAME|DIR", value_parser = OsStringValueParser::new().map(PathBuf::from), hide_short_help = true)]
     model: Option<PathBuf>,
 }
@@ -27,10 +27,10 @@ impl ModelArg {
 #[derive(Args)]
 #[command(next_help_heading = "Detection")]
 pub(super) struct DetectionArgs {
-    /// Report faces from this confidence up: lower finds more [default: 0.816, for anonymize 0.727; with v2 0.63 and 0.33]
+    /// Report faces from this confidence up: lower finds more [default: 0.63, for anonymize 0.33; with v1 0.816 and 0.727]
     #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "thresholds")]
     threshold: Option<f32>,
-    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 20, for anonymize 15; with v2 12 and 9]
+    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 12, for anonymize 9; with v1 20 and 15]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     min_face: Option<FaceSize>,
     /// The largest face to look for
@@ -42,7 +42,7 @@ pub(super) struct DetectionArgs {
     /// Drop weaker faces from the result
     #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     min_confidence: Option<f32>,
-    /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.709; with v2 0.5]
+    /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.5; with v1 0.709]
     #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     scale_factor: Option<f64>,
     /// Normalise brightness and contrast first; auto does so only for dim or flat photos

@@ -61,9 +61,9 @@ impl Model {
     /// The files of an exported model.
     pub const FILE_NAMES: [&'static str; 3] = ["pnet.onnx", "rnet.onnx", "onet.onnx"];
 
-    /// The default weights, which are [`v1`](Self::v1).
+    /// The default weights, which are [`v2`](Self::v2).
     pub fn built_in() -> Self {
-        Self::v1()
+        Self::v2()
     }
 
     /// The first release's weights, which give that release's results.

@@ -83,21 +83,21 @@ fn a_cut_ends_a_track_though_the_next_face_is_in_the_same_place() {
 
 #[test]
 fn a_face_that_is_covered_for_a_moment_gets_its_number_back() {
-    let frames = (0..28).map(|number| {
-        let mut frame = frame(0, 0, number);
-        if (5..24).contains(&number) {
-            imageops::overlay(
-                &mut frame,
-                &RgbImage::from_pixel(56, 66, Rgb([150, 130, 120])),
-                84,
-                26,
-            );
-        }
-        frame
-    });
-    let tracks = numbers(&track(tracker(), frames));
-    // A track's credit lasts up to 15 frames.
-    assert_eq!(tracks[20..], [0, 0, 0, 0, 1, 1, 1, 1]);
+    // v2 can follow a head by its hair, so that is covered too.
+    for (model, left, top, width, height) in [("v1", 84, 26, 56, 66), ("v2", 74, 2, 76, 90)] {
+        let cover = RgbImage::from_pixel(width, height, Rgb([150, 130, 120]));
+        let frames = (0..28).map(|number| {
+            let mut frame = frame(0, 0, number);
+            if (5..24).contains(&number) {
+                imageops::overlay(&mut frame, &cover, left, top);
+            }
+            frame
+        });
+        let detector = Detector::builder().model_from(model).build().unwrap();
+        let tracks = numbers(&track(Tracker::new(&detector), frames));
+        // A track's credit lasts up to 15 frames.
+        assert_eq!(tracks[20..], [0, 0, 0, 0, 1, 1, 1, 1], "{model}");
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn an_existing_file_is_never_lost() {
     sandbox.run("detect a.png -o out.jsonl").exits(2, "--resume to continue it, or --overwrite");
     sandbox
         .run("detect a.png -o out.jsonl --resume --min-face 30")
-        .exits(2, r#"min-face was "20" and is now "30""#);
+        .exits(2, r#"min-face was "12" and is now "30""#);
     assert_eq!(sandbox.text("out.jsonl"), whole);
     sandbox.write("out.jsonl", format!("{whole}oops\n"));
     sandbox.run("detect a.png -o out.jsonl --resume").exits(2, "out.jsonl: line 2");

@@ -95,17 +95,17 @@ fn the_defaults_in_the_help_are_those_that_a_run_stores() {
         let threshold: f64 = text("thresholds").rsplit(',').next().unwrap().parse().unwrap();
         [((threshold * 1e3).round() / 1e3).to_string(), text("min-face"), text("scale-factor")]
     };
-    let [detect, anonymize] = ["detect", "anonymize"].map(|command| stored(command, "v1"));
-    let [detect_v2, anonymize_v2] = ["detect", "anonymize"].map(|command| stored(command, "v2"));
+    let [detect, anonymize] = ["detect", "anonymize"].map(|command| stored(command, "v2"));
+    let [detect_v1, anonymize_v1] = ["detect", "anonymize"].map(|command| stored(command, "v1"));
     let help = sandbox.run("detect --help").out;
     for index in [0, 1] {
         let defaults = format!(
-            "[default: {}, for anonymize {}; with v2 {} and {}]",
-            detect[index], anonymize[index], detect_v2[index], anonymize_v2[index]
+            "[default: {}, for anonymize {}; with v1 {} and {}]",
+            detect[index], anonymize[index], detect_v1[index], anonymize_v1[index]
         );
         assert!(help.contains(&defaults), "{defaults}");
     }
-    assert!(help.contains(&format!("[default: {}; with v2 {}]", detect[2], detect_v2[2])));
+    assert!(help.contains(&format!("[default: {}; with v1 {}]", detect[2], detect_v1[2])));
 }
 
 #[test]

@@ -28,6 +28,9 @@ FINAL_CALIBRATIONS = 3
 # A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
 # its size. On the photos held aside that is best for the mean AP of large, middling and all faces.
 SIZE_PREFERENCE = 1.1
+# Programs written for any MTCNN pass these as P's and R's thresholds, so each stage's score is
+# shifted until they are the right ones. Only the last score need be a chance.
+CUSTOMARY_THRESHOLDS = (0.6, 0.7)
 LEAST_OWN_WEIGHT = 0.05
 # Keeps the fit finite on a few photos. On hundreds it changes nothing.
 PRIOR_STRENGTH = 1.0
@@ -58,6 +61,7 @@ def tune(networks: list[Network], photos: list[Photo], search: Search, budget: B
         search = _calibrated(search, candidates, photos)
         passed = [cascade.distinct(each, search) for each in candidates]
         search = _with_threshold(search, stage, passed, crops)
+        search = _shifted(search, stage, CUSTOMARY_THRESHOLDS[stage])
         candidates = [
             cascade.inspect(network, image, cascade.distinct(each, search))
             for image, each in zip(images, candidates, strict=True)
@@ -110,6 +114,17 @@ def _with_threshold(
     chances = [cascade.score(each, search).sigmoid() for each in candidates]
     thresholds[stage] = max(_threshold(chances, per_photo), thresholds[stage])
     return replace(search, thresholds=tuple(thresholds))
+
+
+def _shifted(search: Search, stage: int, threshold: float) -> Search:
+    """Passes the same candidates, at this threshold."""
+    thresholds = list(search.thresholds)
+    shift = cascade.logit(threshold) - cascade.logit(thresholds[stage])
+    thresholds[stage] = threshold
+    scores = list(search.scores)
+    *weights, bias = scores[stage]
+    scores[stage] = (*weights, round(bias + shift, 3))
+    return replace(search, scores=tuple(scores), thresholds=tuple(thresholds))
 
 
 def _threshold(scores: list[Tensor], per_photo: float) -> float:
