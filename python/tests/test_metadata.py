@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 pytestmark = pytest.mark.needs("exiftool", "exiv2")
 
-FACE = (182, 64, 84, 108)
+FACE = (179, 64, 91, 110)
 AREA = "Area={X=%s,Y=%s,W=%s,H=%s,Unit=normalized}"
 
 
