@@ -41,6 +41,8 @@ const CREDIT: f64 = 0.6;
 /// In seconds: how much of those two a track earns with each frame that a detection stands for.
 /// A hand that passes for a face once is soon let go.
 const EARNED_PER_FRAME: f64 = 0.07;
+/// A detection under this is more often wrong than right, so its track must be seen twice.
+const LIKELY: f32 = 0.5;
 
 /// A face in one frame.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -95,8 +97,9 @@ struct Moment {
 struct Track {
     number: u64,
     pursuit: Pursuit,
-    /// Whether a detection of it has reached the detector's own threshold.
+    /// Whether a detection of it has reached the detector's own threshold, and is believed.
     is_sure: bool,
+    first_confidence: f32,
     is_detected_now: bool,
     /// In seconds: how long it is trusted without a detection.
     earned: f64,
@@ -242,12 +245,15 @@ impl Tracker {
 
     fn begin_tracks(&mut self, faces: Vec<Face>, moment: &Moment) {
         let [.., threshold] = self.detector.thresholds();
+        // At a fixed pace, the next frame gives no second look.
+        let sure = if self.pace.every.is_some() { threshold } else { threshold.max(LIKELY) };
         for face in faces {
             self.tracks_begun += 1;
             self.tracks.push(Track {
                 number: self.tracks_begun,
                 pursuit: Pursuit::new(face, &moment.scene),
-                is_sure: face.confidence >= threshold,
+                is_sure: face.confidence >= sure,
+                first_confidence: face.confidence,
                 is_detected_now: true,
                 earned: self.earned_per_detection(),
                 detected_at: moment.time,
@@ -289,7 +295,7 @@ impl Track {
 
     fn correct(&mut self, face: Face, moment: &Moment, threshold: f32) {
         self.pursuit.correct(face, &moment.scene);
-        self.is_sure |= face.confidence >= threshold;
+        self.is_sure |= face.confidence.max(self.first_confidence) >= threshold;
         self.is_detected_now = true;
         self.detected_at = moment.time;
         self.in_sight_at = moment.time;
