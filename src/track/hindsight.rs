@@ -74,8 +74,8 @@ impl Hindsight {
         let time = moment.time;
         let is_hiding = self.purpose == Purpose::Hiding;
         let mut places = Vec::new();
-        for track in self.tracker.tracks.iter().filter(|track| is_hiding || track.is_reported(time))
-        {
+        let believed = self.tracker.tracks.iter().filter(|track| track.is_believed);
+        for track in believed.filter(|track| is_hiding || track.is_reported(time)) {
             if track.is_detected_now {
                 trace_back(track, &moment, &mut self.held, self.purpose);
             }

@@ -97,9 +97,10 @@ struct Moment {
 struct Track {
     number: u64,
     pursuit: Pursuit,
-    /// Whether a detection of it has reached the detector's own threshold, and is believed.
+    /// Whether a detection of it has reached the detector's own threshold.
     is_sure: bool,
-    first_confidence: f32,
+    /// False while all that speaks for it is one unlikely detection.
+    is_believed: bool,
     is_detected_now: bool,
     /// In seconds: how long it is trusted without a detection.
     earned: f64,
@@ -245,15 +246,14 @@ impl Tracker {
 
     fn begin_tracks(&mut self, faces: Vec<Face>, moment: &Moment) {
         let [.., threshold] = self.detector.thresholds();
-        // At a fixed pace, the next frame gives no second look.
-        let sure = if self.pace.every.is_some() { threshold } else { threshold.max(LIKELY) };
         for face in faces {
             self.tracks_begun += 1;
             self.tracks.push(Track {
                 number: self.tracks_begun,
                 pursuit: Pursuit::new(face, &moment.scene),
-                is_sure: face.confidence >= sure,
-                first_confidence: face.confidence,
+                is_sure: face.confidence >= threshold,
+                // At a fixed pace, the next frame may give no second look.
+                is_believed: face.confidence >= LIKELY || self.pace.every.is_some(),
                 is_detected_now: true,
                 earned: self.earned_per_detection(),
                 detected_at: moment.time,
@@ -295,7 +295,8 @@ impl Track {
 
     fn correct(&mut self, face: Face, moment: &Moment, threshold: f32) {
         self.pursuit.correct(face, &moment.scene);
-        self.is_sure |= face.confidence.max(self.first_confidence) >= threshold;
+        self.is_sure |= face.confidence >= threshold;
+        self.is_believed = true;
         self.is_detected_now = true;
         self.detected_at = moment.time;
         self.in_sight_at = moment.time;
@@ -306,7 +307,7 @@ impl Track {
     fn is_reported(&self, time: f64) -> bool {
         let is_doubted =
             self.checked_at > self.detected_at && time - self.detected_at > self.earned.min(CREDIT);
-        self.is_sure && self.pursuit.is_in_sight && !is_doubted
+        self.is_sure && self.is_believed && self.pursuit.is_in_sight && !is_doubted
     }
 
     fn box_in(&self, frame: Size) -> Option<BoundingBox> {
