@@ -14,6 +14,7 @@ pub(crate) struct Scan<'a> {
     pub floor: f32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Inspection<'a> {
     pub image: &'a View<'a>,
     pub crops: Vec<Rect>,
@@ -24,6 +25,8 @@ pub(crate) type OnHits<'a> = &'a (dyn Fn(usize, Vec<Hit>) -> Result<()> + Sync);
 
 /// As [`Networks`], for many.
 pub(crate) trait Batch {
+    /// Whether each call costs a wait, however little it asks for.
+    fn is_slow_to_answer(&self) -> bool;
     fn scan_all(&self, scans: &[Scan], on_hits: OnHits) -> Result<()>;
     fn inspect_all(
         &self,
@@ -37,6 +40,10 @@ pub(crate) trait Batch {
 pub(crate) struct InTurn<'a>(pub &'a dyn Networks);
 
 impl Batch for InTurn<'_> {
+    fn is_slow_to_answer(&self) -> bool {
+        false
+    }
+
     fn scan_all(&self, scans: &[Scan], on_hits: OnHits) -> Result<()> {
         // A bridge hands out the largest levels first, so the threads finish together.
         scans.iter().enumerate().par_bridge().try_for_each(|(number, scan)| {

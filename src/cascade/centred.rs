@@ -1,13 +1,15 @@
 //! The three stages of the second model. Each network places a box by its centre and size, R and
-//! O see some way around the face, and the confidence weighs what all three said.
+//! O see some way around the face, and the confidence weighs what all three said, and the
+//! faces beside it.
 
 use super::candidate::{Corners, Found, points_in, survivors};
+use super::company::{Member, company};
 use super::pyramid::scaled;
 use super::stages::Rules;
 use super::{FaceSizes, Limits, Overlap};
 use crate::backend::{Hit, Level, Passed, Verdict};
 use crate::geometry::{Rect, Size};
-use crate::model::{Centred, Framing, Stage};
+use crate::model::{Centred, Framing, SecondLook, Stage, probability};
 use crate::{BoundingBox, Point, Result};
 
 /// A face's size is not exact, so a box may be this many times outside the sizes that were asked for.
@@ -97,6 +99,10 @@ impl Rules for CentredRules<'_> {
         f32::MIN
     }
 
+    fn second_look(&self) -> Option<SecondLook> {
+        Some(self.model.second_look)
+    }
+
     fn refined(&self, proposals: &[Candidate], passed: &[Passed]) -> Result<Vec<Candidate>> {
         let passing = self.passing(Stage::Refine, proposals, passed, self.limits.refine);
         self.best_after(Stage::Refine, &passing, self.limits.overlaps.refine)
@@ -108,7 +114,8 @@ impl Rules for CentredRules<'_> {
         passed: &[Passed],
         sizes: FaceSizes,
     ) -> Result<Vec<Found>> {
-        let judged = self.passing(Stage::Output, refined, passed, self.limits.output);
+        // The threshold comes last, so that it changes no face's company.
+        let judged = self.passing(Stage::Output, refined, passed, f32::MIN);
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
         let most_inside = self.limits.overlaps.output;
@@ -117,14 +124,20 @@ impl Rules for CentredRules<'_> {
         let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
         let outermost =
             survivors(&distinct, ranked, Overlap::Min, most_inside.unwrap_or(MOST_INSIDE))?;
-        // R and O may have found that the face is not the size that P took it for.
-        let wanted = outermost.iter().filter(|candidate| candidate.is_near(sizes));
-        let faces = wanted.map(|candidate| Found {
-            corners: candidate.bbox.corners().into(),
-            logit: self.score(Stage::Output, candidate),
-            points: candidate.points,
-        });
-        Ok(faces.filter(Found::is_sound).collect())
+        let members: Vec<Member> = outermost.iter().map(Candidate::member).collect();
+
+        let mut faces = Vec::new();
+        for (candidate, company) in outermost.iter().zip(company(&members)) {
+            let logit = self.score(Stage::Output, candidate) + self.model.company * company;
+            let corners = candidate.bbox.corners().into();
+            let face = Found { corners, logit, points: candidate.points };
+            // R and O may have found that the face is not the size that P took it for.
+            if logit > self.limits.output && candidate.is_near(sizes) && face.is_sound() {
+                faces.push(face);
+            }
+        }
+        faces.sort_by(|a, b| b.logit.total_cmp(&a.logit));
+        Ok(faces)
     }
 }
 
@@ -187,6 +200,10 @@ impl Candidate {
         logits[stage as usize] = verdict.logit;
         let points = points_in(square, &verdict.landmarks);
         Self { bbox: BoundingBox::around(center, width, height), logits, points }
+    }
+
+    fn member(&self) -> Member {
+        Member { bbox: self.bbox, chance: probability(self.logits[Stage::Output as usize]) }
     }
 
     /// A face's size is its longer side.

@@ -5,7 +5,9 @@
 mod candidate;
 mod centred;
 mod classic;
+mod company;
 mod pyramid;
+mod second_look;
 mod stages;
 mod suppress;
 #[cfg(test)]

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
+use super::second_look::inspect_twice;
 use super::timings::Phase;
 use super::{FaceSizes, Found, Pyramid, Timings};
 use crate::backend::{Batch, Hit, Inspection, Level, Passed, Scan};
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
-use crate::model::Stage;
+use crate::model::{SecondLook, Stage};
 use crate::{BoundingBox, Result};
 
 /// One image to search, at one turn.
@@ -59,6 +60,9 @@ pub(super) trait Rules: Sync {
     fn crop(&self, stage: Stage, candidate: &Self::Candidate) -> Rect;
     /// The logit that R or O must exceed.
     fn floor(&self, stage: Stage) -> f32;
+    fn second_look(&self) -> Option<SecondLook> {
+        None
+    }
     fn refined(
         &self,
         proposals: &[Self::Candidate],
@@ -137,16 +141,21 @@ impl<R: Rules> Stages<'_, R> {
         judge: impl Fn(&R, &[R::Candidate], &[Passed], FaceSizes) -> Result<T>,
         phase: &mut Phase,
     ) -> Result<Vec<T>> {
-        let crops: usize = candidates.iter().map(Vec::len).sum();
-        phase.inputs += crops;
-        phase.multiply_adds += crops as u64 * (self.cost)(stage, None);
-        phase.measure(|| {
+        let mut crops: usize = candidates.iter().map(Vec::len).sum();
+        let judged = phase.measure(|| {
             let mut inspections = Vec::new();
             for (search, own) in self.searches.iter().zip(candidates) {
                 let crops = own.iter().map(|candidate| self.rules.crop(stage, candidate)).collect();
                 inspections.push(Inspection { image: &search.image, crops });
             }
-            let passed = self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?;
+            let passed = match self.second_look(stage) {
+                None => self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?,
+                Some(rule) => {
+                    let (passed, looks) = inspect_twice(self.networks, &inspections, rule)?;
+                    crops += looks;
+                    passed
+                }
+            };
             drop(inspections);
             let sizes = self.searches.iter().map(|search| search.start.sizes());
             candidates
@@ -155,6 +164,15 @@ impl<R: Rules> Stages<'_, R> {
                 .zip(sizes)
                 .map(|((own, passed), sizes)| judge(&self.rules, own, &passed, sizes))
                 .collect()
-        })
+        });
+        phase.inputs += crops;
+        phase.multiply_adds += crops as u64 * (self.cost)(stage, None);
+        judged
+    }
+
+    /// Known boxes need none: a tracker takes its mean over frames.
+    fn second_look(&self, stage: Stage) -> Option<SecondLook> {
+        let is_searching = self.searches.iter().any(|each| matches!(each.start, Start::Pyramid(_)));
+        self.rules.second_look().filter(|_| stage == Stage::Output && is_searching)
     }
 }

@@ -1,16 +1,22 @@
 //! The cascade's own rules, driven by networks that see faces where they are told to.
 
+use std::ops::Range;
+
 use super::*;
 use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::{Rect, Turn};
 use crate::imaging::{Halvings, Scaling, View};
-use crate::model::{Centred, Framing, Scoring, Sweep};
+use crate::model::{Centred, Framing, Scoring, SecondLook, Sweep};
 use crate::{BoundingBox, PixelOrder, Pixels};
 
 const IMAGE: Size = Size { width: 400, height: 300 };
 const WINDOW: usize = 31;
 const STRIDE: usize = 4;
 const BACKGROUND: f32 = -9.0;
+/// One tilted face, as O places its keypoints with and without a mirror.
+const LANDMARKS: [f32; 10] = [0.25, 0.5, 0.375, 0.375, 0.625, 0.375, 0.25, 0.5, 0.75, 0.625];
+const MIRRORED_LANDMARKS: [f32; 10] =
+    [0.5, 0.75, 0.625, 0.375, 0.625, 0.25, 0.375, 0.5, 0.625, 0.75];
 const RULES: Centred = Centred {
     sweep: Sweep {
         min_face: 12.0,
@@ -26,6 +32,8 @@ const RULES: Centred = Centred {
         Scoring { stages: [0.0, 1.0, 0.0], size: 0.0, bias: 0.0 },
         Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, bias: -1.0 },
     ],
+    company: 1.0,
+    second_look: SecondLook { doubt: 1.5, size: 100.0 },
 };
 
 /// A face, and the logit that each stage gives it.
@@ -33,25 +41,36 @@ const RULES: Centred = Centred {
 struct Planted {
     bbox: BoundingBox,
     logits: [f32; 3],
+    /// O's, in a mirror.
+    mirrored_logit: f32,
 }
 
 fn planted(x: f32, y: f32, height: f32, logits: [f32; 3]) -> Planted {
-    Planted { bbox: BoundingBox { x, y, width: 0.75 * height, height }, logits }
+    Planted {
+        bbox: BoundingBox { x, y, width: 0.75 * height, height },
+        logits,
+        mirrored_logit: logits[2],
+    }
 }
 
 struct FakeNetworks(Vec<Planted>);
 
 impl FakeNetworks {
     /// Exact, for a face near the square's middle that fills this share of it.
-    fn verdict(&self, stage: Stage, square: Rect, shares: std::ops::Range<f32>) -> Verdict {
+    fn verdict(&self, stage: Stage, image: &View, square: Rect, shares: Range<f32>) -> Verdict {
         let square = BoundingBox::from_corners(square.edges().map(|edge| edge as f32));
-        for Planted { bbox, logits } in &self.0 {
+        for Planted { bbox, logits, mirrored_logit } in &self.0 {
             let right = (bbox.center().x - square.center().x) / square.width;
             let down = (bbox.center().y - square.center().y) / square.height;
             let share = bbox.height / square.height;
             if right.abs() < 0.1 && down.abs() < 0.1 && shares.contains(&share) {
+                let (logit, right, landmarks) = if image.is_mirrored {
+                    (*mirrored_logit, -right, MIRRORED_LANDMARKS)
+                } else {
+                    (logits[stage as usize], right, LANDMARKS)
+                };
                 let place = [right, down, (bbox.width / square.width).ln(), share.ln()];
-                return Verdict { logit: logits[stage as usize], place, landmarks: [0.5; 10] };
+                return Verdict { logit, place, landmarks };
             }
         }
         Verdict { logit: BACKGROUND, ..Verdict::default() }
@@ -59,14 +78,14 @@ impl FakeNetworks {
 }
 
 impl Networks for FakeNetworks {
-    fn scan(&self, _: &View, level: Level, floor: f32) -> Result<Vec<Hit>> {
+    fn scan(&self, image: &View, level: Level, floor: f32) -> Result<Vec<Hit>> {
         let cells = level.size.map(|side| (side - WINDOW) / STRIDE + 1);
         let pixels = |cell: usize| cell * STRIDE..cell * STRIDE + WINDOW;
         let mut hits = Vec::new();
         for row in 0..cells.height {
             for column in 0..cells.width {
                 let window = level.part(pixels(column), pixels(row));
-                let verdict = self.verdict(Stage::Propose, window, 0.19..0.5);
+                let verdict = self.verdict(Stage::Propose, image, window, 0.19..0.5);
                 if verdict.logit >= floor {
                     hits.push(Hit { column, row, verdict });
                 }
@@ -75,8 +94,14 @@ impl Networks for FakeNetworks {
         Ok(hits)
     }
 
-    fn inspect(&self, stage: Stage, _: &View, crops: &[Rect], floor: f32) -> Result<Vec<Passed>> {
-        let verdicts = crops.iter().map(|&crop| self.verdict(stage, crop, 0.35..0.8));
+    fn inspect(
+        &self,
+        stage: Stage,
+        image: &View,
+        crops: &[Rect],
+        floor: f32,
+    ) -> Result<Vec<Passed>> {
+        let verdicts = crops.iter().map(|&crop| self.verdict(stage, image, crop, 0.35..0.8));
         let all = verdicts.enumerate().map(|(crop, verdict)| Passed { crop, verdict });
         Ok(all.filter(|each| each.verdict.logit > floor).collect())
     }
@@ -90,6 +115,7 @@ fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
         number: 0,
         scaling: Scaling::FIXED,
         turn: Turn::default(),
+        is_mirrored: false,
         oversampling: 1.0,
         cancel: &crate::Cancel::new(),
     };
@@ -128,10 +154,39 @@ fn a_face_of_any_size_is_found_once_wherever_its_middle_is_in_the_image() {
 #[test]
 fn the_score_weighs_all_three_stages_and_orders_the_faces() {
     let weaker = planted(20.0, 20.0, 40.0, [4.0, 2.0, -0.5]);
-    let stronger = planted(200.0, 100.0, 40.0, [1.0, 1.0, 3.0]);
+    let stronger = planted(200.0, 200.0, 40.0, [1.0, 1.0, 3.0]);
     let found = search(&[weaker, stronger], 12.0, f64::INFINITY);
     assert_found(&found, &[stronger, weaker]);
     assert_eq!([found[0].logit, found[1].logit], [2.75, 0.5]);
+}
+
+#[test]
+fn a_doubtful_face_passes_beside_one_like_it_and_not_alone() {
+    let doubtful = planted(20.0, 50.0, 40.0, [1.0, 1.0, -0.5]);
+    let sure = planted(300.0, 55.0, 44.0, [3.0; 3]);
+    assert_found(&search(&[doubtful], 12.0, f64::INFINITY), &[]);
+    assert_found(&search(&[doubtful, sure], 12.0, f64::INFINITY), &[sure, doubtful]);
+}
+
+#[test]
+fn a_mirror_gives_a_second_opinion_on_doubtful_faces_and_on_large_ones() {
+    // With these from P and R, the score is O's logit plus 4.
+    let logit_of = |height: f32, first: f32| {
+        let face = Planted { mirrored_logit: 0.0, ..planted(99.0, 9.0, height, [4.0, 8.0, first]) };
+        let found = search(&[face], 12.0, f64::INFINITY);
+        assert_found(&found, &[face]);
+        found[0].logit - 4.0
+    };
+    assert_eq!([-2.0, -1.0, 1.0, 2.0].map(|first| logit_of(40.0, first)), [-2.0, -0.5, 0.5, 2.0]);
+    assert_eq!([-2.0, 2.0].map(|first| logit_of(150.0, first)), [-2.0, 1.0]);
+}
+
+#[test]
+fn a_second_look_that_agrees_moves_no_keypoint() {
+    let points = |logit: f32| {
+        search(&[planted(99.0, 9.0, 40.0, [4.0, 8.0, logit])], 12.0, f64::INFINITY)[0].points
+    };
+    assert_eq!(points(1.0), points(2.0));
 }
 
 #[test]

@@ -77,6 +77,7 @@ impl Detector {
                     number,
                     scaling: *scaling,
                     turn,
+                    is_mirrored: false,
                     oversampling,
                     cancel: &self.cancel,
                 };

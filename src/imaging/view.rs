@@ -12,6 +12,8 @@ pub(crate) struct View<'a> {
     pub number: usize,
     pub scaling: Scaling,
     pub turn: Turn,
+    /// Each rectangle stays in its place, but a network sees it from right to left.
+    pub is_mirrored: bool,
     /// Samples come from the coarsest halving that is still this many times finer than they are.
     pub oversampling: f64,
     /// A back end looks at this before each piece of work.
@@ -22,6 +24,10 @@ impl<'a> View<'a> {
     /// After the turn.
     pub fn size(&self) -> Size {
         self.turn.size(self.halvings.full().size())
+    }
+
+    pub fn mirrored(&self) -> Self {
+        Self { is_mirrored: !self.is_mirrored, ..*self }
     }
 
     /// Sets up a resampler to bring a rectangle of the turned image to `size`, and returns the
@@ -44,7 +50,8 @@ impl<'a> View<'a> {
         let mut planes = Vec::with_capacity(3 * size.area());
         for colour in self.halvings.full().order().colours() {
             for y in 0..size.height {
-                for x in 0..size.width {
+                for shown in 0..size.width {
+                    let x = if self.is_mirrored { size.width - 1 - shown } else { shown };
                     let (column, row) = self.turn.undo(x as f64 + 0.5, y as f64 + 0.5, unturned);
                     planes.push(pixels[row as usize * unturned.width + column as usize][colour]);
                 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::Stage;
 use super::onnx_proto::Entry;
-use super::scheme::{Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, Sweep};
+use super::scheme::{Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, SecondLook, Sweep};
 use crate::Result;
 
 const PREFIX: &str = "mtcnn.";
@@ -104,6 +104,17 @@ impl Metadata {
         })
     }
 
+    pub fn company(&self) -> Result<f32> {
+        self.number("score_company", WEIGHTS)
+    }
+
+    pub fn second_look(&self) -> Result<SecondLook> {
+        Ok(SecondLook {
+            doubt: self.number("mirror_doubt", 0.0..=100.0)?,
+            size: self.number("mirror_size", 0.0..=1e6)?,
+        })
+    }
+
     /// What one of a model's files holds. The threshold comes last, so a cut file lacks it.
     pub fn describing(stage: Stage, input_side: usize, scheme: &Scheme, threshold: f32) -> Self {
         let mut metadata = Self::default();
@@ -120,7 +131,7 @@ impl Metadata {
     }
 
     fn add_centred(&mut self, stage: Stage, centred: &Centred) {
-        let Centred { sweep, refine, output, overlaps, scorings } = centred;
+        let Centred { sweep, refine, output, overlaps, scorings, company, second_look } = centred;
         self.add("overlap", overlaps[stage as usize]);
         match stage {
             Stage::Propose => {
@@ -130,11 +141,18 @@ impl Metadata {
                 self.add("largest_in_level", sweep.largest_in_level);
             }
             Stage::Refine => self.add_framing(refine),
-            Stage::Output => self.add_framing(output),
+            Stage::Output => {
+                self.add_framing(output);
+                self.add("mirror_doubt", second_look.doubt);
+                self.add("mirror_size", second_look.size);
+            }
         }
         let scoring = &scorings[stage as usize];
         for (key, weight) in SCORE_KEYS[..=stage as usize].iter().zip(scoring.stages) {
             self.add(key, weight);
+        }
+        if stage == Stage::Output {
+            self.add("score_company", company);
         }
         self.add("score_size", scoring.size);
         self.add("score_bias", scoring.bias);

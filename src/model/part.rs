@@ -73,6 +73,8 @@ pub(super) fn scheme_of(parts: &[Part; 3], paths: &[PathBuf; 3]) -> Result<Schem
             rnet.scoring(Stage::Refine).in_file(rnet_path)?,
             onet.scoring(Stage::Output).in_file(onet_path)?,
         ],
+        company: onet.company().in_file(onet_path)?,
+        second_look: onet.second_look().in_file(onet_path)?,
     }))
 }
 

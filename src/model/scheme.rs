@@ -18,8 +18,11 @@ pub(crate) struct Centred {
     pub output: Framing,
     /// After each stage, a box may overlap a better one by this share of their union.
     pub overlaps: [f32; 3],
-    /// What each stage's threshold is compared with. The last is the confidence.
+    /// What each stage's threshold is compared with.
     pub scorings: [Scoring; 3],
+    /// The confidence is the last score, plus this weight times the company of faces like it.
+    pub company: f32,
+    pub second_look: SecondLook,
 }
 
 /// The pyramid that P was made for.
@@ -40,6 +43,15 @@ pub(crate) struct Sweep {
 pub(crate) struct Framing {
     pub context: f64,
     pub margin: f64,
+}
+
+/// Which crops O sees again, mirrored.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct SecondLook {
+    /// Those whose logit is within this of zero.
+    pub doubt: f32,
+    /// And for their keypoints, surer faces from this size.
+    pub size: f32,
 }
 
 /// The logit of a candidate's being a face, as a weighted sum.

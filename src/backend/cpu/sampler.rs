@@ -53,6 +53,16 @@ impl<'a> Samples<'a> {
         Self { image, sources, size, isa, scratch }
     }
 
+    fn write_turned_row(&mut self, y: usize, row: &mut [Lanes], stride: usize) {
+        if y == 0 {
+            self.resample_turned();
+        }
+        let lines = self.scratch.turned.chunks_exact(self.size.width).skip(COLOURS * y);
+        for (line, target) in lines.zip(row.chunks_exact_mut(stride)) {
+            target[..line.len()].copy_from_slice(line);
+        }
+    }
+
     fn resample_turned(&mut self) {
         let Size { width, height } = self.size;
         let row = (COLOURS * width) as isize;
@@ -79,14 +89,14 @@ impl Source for Samples<'_> {
     fn write_row(&mut self, y: usize, row: &mut [Lanes], stride: usize) {
         if self.image.turn.quarters() == 0 {
             let placement = Placement { first: 0, across: 1, down: 0, stride };
-            return self.isa.run(Fill { samples: self, rows: y..y + 1, placement, tensor: row });
+            self.isa.run(Fill { samples: self, rows: y..y + 1, placement, tensor: row });
+        } else {
+            self.write_turned_row(y, row, stride);
         }
-        if y == 0 {
-            self.resample_turned();
-        }
-        let lines = self.scratch.turned.chunks_exact(self.size.width).skip(COLOURS * y);
-        for (line, target) in lines.zip(row.chunks_exact_mut(stride)) {
-            target[..line.len()].copy_from_slice(line);
+        if self.image.is_mirrored {
+            for line in row.chunks_exact_mut(stride) {
+                line[..self.size.width].reverse();
+            }
         }
     }
 }

@@ -192,7 +192,7 @@ fn random_rectangle(random: &mut Random, image: Size) -> Rect {
 }
 
 #[test]
-fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn() {
+fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn_and_mirrored() {
     let mut random = Random::new(11);
     let mut scratch = SamplerScratch::default();
     let cancel = crate::Cancel::new();
@@ -200,12 +200,13 @@ fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn() {
     for (order, isa) in orders.into_iter().zip(instruction_sets().repeat(2)) {
         let bytes = random.bytes(101 * 120 * order.channels());
         let halvings = Halvings::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
-        for turn in Turn::ALL {
+        for (turn, is_mirrored) in Turn::ALL.into_iter().flat_map(|t| [(t, false), (t, true)]) {
             let image = View {
                 number: 0,
                 halvings: &halvings,
                 scaling: Scaling::FIXED,
                 turn,
+                is_mirrored,
                 oversampling: 1.0,
                 cancel: &cancel,
             };

@@ -213,6 +213,10 @@ impl Loaded<'_> {
 }
 
 impl Batch for Loaded<'_> {
+    fn is_slow_to_answer(&self) -> bool {
+        true
+    }
+
     fn scan_all(&self, scans: &[Scan], on_hits: OnHits) -> Result<()> {
         let pnet = self.gpu.model.network(Stage::Propose);
         let side = self.side_for(Stage::Propose, TILE_CELLS);

@@ -157,6 +157,7 @@ impl Photos {
                 input,
                 is_first,
                 image.turn.quarters(),
+                usize::from(image.is_mirrored),
                 plane.start,
                 first_row,
                 plane.size.height,

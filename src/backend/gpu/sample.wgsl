@@ -7,6 +7,7 @@ struct Job {
     // The first part also writes what lies outside the photo.
     is_first: u32,
     quarter_turns: u32,
+    is_mirrored: u32,
     // The band: its first byte, and its rows.
     start: u32,
     first_row: u32,
@@ -83,7 +84,9 @@ fn main(thread: Thread) {
     }
     let job = parameters.jobs[number / area];
     let pixel = number % area;
-    let place = before_turn(pixel % parameters.side, pixel / parameters.side, job.quarter_turns);
+    let shown = pixel % parameters.side;
+    let column = select(shown, parameters.side - 1u - shown, job.is_mirrored == 1u);
+    let place = before_turn(column, pixel / parameters.side, job.quarter_turns);
     let across = span(job.left, job.step_across, place.x, job.width);
     let down = span(job.top, job.step_down, place.y, job.height);
 

@@ -18,7 +18,8 @@ fn gpu() -> Gpu {
 
 fn view<'a>(halvings: &'a Halvings, number: usize, turn: Turn, cancel: &'a Cancel) -> View<'a> {
     let scaling = Scaling { gain: 0.006, offset: -0.7, black: -1.0 };
-    View { halvings, number, scaling, turn, oversampling: 1.0 + (number % 2) as f64, cancel }
+    let oversampling = 1.0 + (number % 2) as f64;
+    View { halvings, number, scaling, turn, is_mirrored: number >= 2, oversampling, cancel }
 }
 
 #[track_caller]

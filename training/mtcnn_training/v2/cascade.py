@@ -1,7 +1,7 @@
 """The cascade as the engine runs it, step for step, for choosing how to search."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..geometry import suppress
 from . import boxes
+from .company import company
 from .networks import PNET, PNET_STRIDE, Network
 from .search import Search
 
@@ -20,6 +21,8 @@ SIZE_SLACK = 1.5
 SCORED_SIZES = (8, 128)
 # A final box that lies this far inside a better one is part of the same face.
 MOST_INSIDE = 0.8
+# The keypoint that each one becomes in a mirror.
+OPPOSITE_POINTS = [1, 0, 2, 4, 3]
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,16 @@ class Candidates:
     boxes: Tensor  # [n, 4]: centre and extent
     logits: Tensor  # [n, stages so far]
     points: Tensor  # [n, 5, 2], once O has placed them
+    company: Tensor  # [n], once the last duplicates are gone
 
     @property
     def stage(self) -> int:
         return self.logits.shape[1] - 1
 
     def take(self, index: Tensor) -> "Candidates":
-        return Candidates(self.boxes[index], self.logits[index], self.points[index])
+        return Candidates(
+            self.boxes[index], self.logits[index], self.points[index], self.company[index]
+        )
 
     def rectangles(self) -> np.ndarray:
         """x, y, width, height."""
@@ -110,7 +116,8 @@ def scan(pnet: Network, halvings: list[np.ndarray], search: Search) -> Candidate
         found.append(torch.cat([placed, grid[passed][:, :1]], 1))
     rows = torch.cat(found)
     rows = rows[boxes.side(rows[:, :4]) >= search.min_face / SIZE_SLACK]
-    return passing(Candidates(rows[:, :4], rows[:, 4:], torch.zeros(len(rows), 5, 2)), search)
+    no_points = torch.zeros(len(rows), 5, 2)
+    return passing(Candidates(rows[:, :4], rows[:, 4:], no_points, torch.zeros(len(rows))), search)
 
 
 def _lowest_logit(search: Search, largest_face: float) -> float:
@@ -121,7 +128,9 @@ def _lowest_logit(search: Search, largest_face: float) -> float:
 
 
 @torch.inference_mode()
-def inspect(network: Network, halvings: list[np.ndarray], before: Candidates) -> Candidates:
+def inspect(
+    network: Network, halvings: list[np.ndarray], before: Candidates, search: Search
+) -> Candidates:
     """Every candidate as this network sees it, in the same order."""
     design = network.design
     centres = boxes.centre(before.boxes)
@@ -131,19 +140,35 @@ def inspect(network: Network, halvings: list[np.ndarray], before: Candidates) ->
         for (x, y), side in zip(centres.tolist(), sides.tolist(), strict=True)
     ]
     batch = torch.stack(crops) if crops else torch.zeros(0, 3, design.size, design.size)
-    outputs = torch.cat([network(part)[:, 0, 0] for part in torch.split(batch, 64)])
+    outputs = _outputs(network, batch)
     points = before.points
     if design.has_points:
+        is_large = boxes.side(boxes.placed(outputs, centres, sides)) >= search.mirror_size
+        own = outputs[:, 0]
+        is_due = (own > -search.mirror_doubt) & ((own < search.mirror_doubt) | is_large)
+        outputs[is_due] = (outputs[is_due] + _mirrored_outputs(network, batch[is_due])) / 2
         offsets = outputs[:, 5:].view(-1, 2, 5).transpose(1, 2)
         points = centres[:, None] + offsets * sides[:, None, None]
     logits = torch.cat([before.logits, outputs[:, :1]], 1)
-    return Candidates(boxes.placed(outputs, centres, sides), logits, points)
+    return Candidates(boxes.placed(outputs, centres, sides), logits, points, before.company)
+
+
+def _outputs(network: Network, crops: Tensor) -> Tensor:
+    return torch.cat([network(part)[:, 0, 0] for part in torch.split(crops, 64)])
+
+
+def _mirrored_outputs(network: Network, crops: Tensor) -> Tensor:
+    """What O says of the crops in a mirror, turned back."""
+    seen = _outputs(network, crops.flip(3))
+    logit, right, rest, x, y = torch.split(seen, [1, 1, 3, 5, 5], 1)
+    return torch.cat([logit, -right, rest, -x[:, OPPOSITE_POINTS], y[:, OPPOSITE_POINTS]], 1)
 
 
 def evidence(candidates: Candidates) -> Tensor:
     """What a stage's score weighs, for each of its candidates."""
     size = boxes.side(candidates.boxes).clamp(*SCORED_SIZES).log()[:, None]
-    return torch.cat([candidates.logits, size, torch.ones_like(size)], 1)
+    last = [candidates.company[:, None]] if candidates.stage == 2 else []
+    return torch.cat([candidates.logits, *last, size, torch.ones_like(size)], 1)
 
 
 def score(candidates: Candidates, search: Search) -> Tensor:
@@ -157,13 +182,15 @@ def passing(candidates: Candidates, search: Search) -> Candidates:
 
 def distinct(candidates: Candidates, search: Search) -> Candidates:
     """Those that pass, less their duplicates, best first."""
-    passed = passing(candidates, search)
-    limit = search.overlaps[passed.stage]
-    if passed.stage < 2:
+    limit = search.overlaps[candidates.stage]
+    if candidates.stage < 2:
+        passed = passing(candidates, search)
         # A network's own logit says how well it placed the box.
         return passed.take(passed.survivors(passed.logits[:, -1], limit))
-    kept = passed.take(passed.survivors(score(passed, search), limit))
+    kept = candidates.take(candidates.survivors(score(candidates, search), limit))
     kept = kept.take(kept.survivors(score(kept, search), MOST_INSIDE, of_smaller=True))
+    kept = passing(replace(kept, company=company(kept.boxes, kept.logits[:, 2].sigmoid())), search)
+    kept = kept.take(score(kept, search).argsort(descending=True, stable=True))
     return kept.take(boxes.side(kept.boxes) >= search.min_face / SIZE_SLACK)
 
 
@@ -172,6 +199,6 @@ def detect(
 ) -> tuple[Candidates, Tensor]:
     pnet, rnet, onet = networks
     proposals = distinct(scan(pnet, halvings, search), search)
-    refined = distinct(inspect(rnet, halvings, proposals), search)
-    faces = distinct(inspect(onet, halvings, refined), search)
+    refined = distinct(inspect(rnet, halvings, proposals, search), search)
+    faces = distinct(inspect(onet, halvings, refined, search), search)
     return faces, score(faces, search).sigmoid()

@@ -36,7 +36,12 @@ def _metadata(stage: int, network: Network, search: Search) -> dict[str, float]:
     else:
         entries["context"] = design.context
         entries["margin"] = design.margin
-    score_keys = [*LOGIT_KEYS[: stage + 1], "score_size", "score_bias"]
+    score_keys = list(LOGIT_KEYS[: stage + 1])
+    if stage == 2:
+        entries["mirror_doubt"] = search.mirror_doubt
+        entries["mirror_size"] = search.mirror_size
+        score_keys.append("score_company")
+    score_keys += ["score_size", "score_bias"]
     entries.update(zip(score_keys, search.scores[stage], strict=True))
     # It comes last, so that the engine can tell a file that was cut off.
     entries["threshold"] = search.thresholds[stage]

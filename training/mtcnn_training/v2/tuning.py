@@ -27,7 +27,7 @@ MOST_CELLS_PER_CROP = 8
 FINAL_CALIBRATIONS = 3
 # A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
 # its size. On the photos held aside that is best for the mean AP of large, middling and all faces.
-SIZE_PREFERENCE = 1.1
+SIZE_PREFERENCE = 1.3
 # Programs written for any MTCNN pass these as P's and R's thresholds, so each stage's score is
 # shifted until they are the right ones. Only the last score need be a chance.
 CUSTOMARY_THRESHOLDS = (0.6, 0.7)
@@ -63,7 +63,7 @@ def tune(networks: list[Network], photos: list[Photo], search: Search, budget: B
         search = _with_threshold(search, stage, passed, crops)
         search = _shifted(search, stage, CUSTOMARY_THRESHOLDS[stage])
         candidates = [
-            cascade.inspect(network, image, cascade.distinct(each, search))
+            cascade.inspect(network, image, cascade.distinct(each, search), search)
             for image, each in zip(images, candidates, strict=True)
         ]
 

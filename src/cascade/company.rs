@@ -1,0 +1,87 @@
+//! People stand on the ground or sit in rows, so faces of one size tend to be at one height in a
+//! photo. A doubtful face among others like it is probably real, and one by itself probably not.
+
+use crate::BoundingBox;
+
+/// Another face counts for less the further it is above or below, and for nothing at so many sides.
+const REACH: f32 = 3.0;
+/// Likewise as their sizes differ, and for nothing at this ratio.
+const LEAST_RATIO: f32 = 0.6;
+/// In faces. Company grows with the logarithm of their number from the first, and stops at the last.
+const LITTLE: f32 = 0.3;
+const PLENTY: f32 = 30.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub bbox: BoundingBox,
+    /// That it is a face, by its looks alone.
+    pub chance: f32,
+}
+
+/// How much company each has: 0 when it is alone.
+pub(super) fn company(members: &[Member]) -> Vec<f32> {
+    let mut from_top: Vec<usize> = (0..members.len()).collect();
+    from_top.sort_by(|&a, &b| members[a].height().total_cmp(&members[b].height()));
+    let mut companies = vec![0.0; members.len()];
+    for (place, &index) in from_top.iter().enumerate() {
+        let member = members[index];
+        let is_in_reach = |other: &&usize| member.nearness(&members[**other]) > 0.0;
+        let above = from_top[..place].iter().rev().take_while(is_in_reach);
+        let below = from_top[place + 1..].iter().take_while(is_in_reach);
+        let mut faces = 0.0;
+        for &other in above.chain(below) {
+            let other = &members[other];
+            faces += other.chance * member.nearness(other) * member.likeness(other);
+            // This also keeps a vast crowd quick.
+            if faces >= PLENTY {
+                break;
+            }
+        }
+        companies[index] = (faces.min(PLENTY) / LITTLE).ln_1p();
+    }
+    companies
+}
+
+impl Member {
+    /// In the photo.
+    fn height(&self) -> f32 {
+        self.bbox.center().y
+    }
+
+    fn nearness(&self, other: &Self) -> f32 {
+        1.0 - (self.height() - other.height()).abs() / (REACH * self.bbox.longer_side())
+    }
+
+    fn likeness(&self, other: &Self) -> f32 {
+        let own = self.bbox.longer_side();
+        let others = other.bbox.longer_side();
+        let ratio = own.min(others) / own.max(others);
+        ((ratio - LEAST_RATIO) / (1.0 - LEAST_RATIO)).max(0.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn member(x: f32, y: f32, side: f32, chance: f32) -> Member {
+        Member { bbox: BoundingBox::around(crate::Point { x, y }, side, side), chance }
+    }
+
+    #[test]
+    fn only_likely_faces_of_a_like_size_and_height_are_company() {
+        let beside = |other: Member| company(&[member(0.0, 100.0, 20.0, 0.5), other])[0];
+        assert_eq!(beside(member(900.0, 100.0, 20.0, LITTLE)), 2.0_f32.ln());
+        assert_eq!(beside(member(900.0, 70.0, 20.0, 2.0 * LITTLE)), 2.0_f32.ln());
+        assert_eq!(beside(member(30.0, 100.0, 20.0, 0.0)), 0.0);
+        assert_eq!(beside(member(30.0, 100.0, 40.0, 1.0)), 0.0);
+        assert_eq!(beside(member(30.0, 100.0, 10.0, 1.0)), 0.0);
+        assert_eq!(beside(member(0.0, 170.0, 20.0, 1.0)), 0.0);
+    }
+
+    #[test]
+    fn a_crowd_gives_no_more_than_plenty() {
+        let row: Vec<Member> = (0..500).map(|i| member(30.0 * i as f32, 0.0, 20.0, 0.9)).collect();
+        assert_eq!(company(&row), vec![(PLENTY / LITTLE).ln_1p(); 500]);
+    }
+}

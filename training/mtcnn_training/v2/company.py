@@ -1,0 +1,24 @@
+"""Faces of one size tend to be at one height in a photo. This is the engine's `company.rs`."""
+
+import torch
+from torch import Tensor
+
+from . import boxes
+
+# Another face counts for nothing at so many sides above or below, or at this ratio of sizes.
+REACH = 3
+LEAST_RATIO = 0.6
+# In faces. Company grows with the logarithm of their number from the first, and stops at the last.
+LITTLE = 0.3
+PLENTY = 30
+
+
+def company(found: Tensor, chances: Tensor) -> Tensor:
+    """For each of a photo's boxes, given the chance that each is a face: 0 when it is alone."""
+    sides = boxes.side(found)
+    heights = boxes.centre(found)[:, 1]
+    nearness = 1 - (heights[:, None] - heights).abs() / (REACH * sides[:, None])
+    ratios = torch.minimum(sides[:, None], sides) / torch.maximum(sides[:, None], sides)
+    likeness = (ratios - LEAST_RATIO) / (1 - LEAST_RATIO)
+    counted = (chances * nearness.clamp(min=0) * likeness.clamp(min=0)).fill_diagonal_(0)
+    return (counted.sum(1).clamp(max=PLENTY) / LITTLE).log1p()
