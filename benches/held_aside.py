@@ -7,14 +7,19 @@ The folders are those of the model card. It needs the package in `training/`.
 
 import argparse
 from pathlib import Path
-from xml.etree import ElementTree
 
 from harness import Record, parse, run
 from pictures import overlap
 
 from mtcnn_training.labels import photo_of
 from mtcnn_training.v2.store import is_held_aside
-from mtcnn_training.v2.teaching import CONFIRMING_OVERLAP, Lesson, copy_name, lessons_in
+from mtcnn_training.v2.teaching import (
+    CONFIRMING_OVERLAP,
+    Lesson,
+    copy_name,
+    drawn_boxes,
+    lessons_in,
+)
 
 MODELS = ("v1", "v2")
 # What the two sets call a masked face.
@@ -33,20 +38,6 @@ def detect(lessons: list[Lesson], model: str) -> list[Record]:
     return parse(run("detect", *(lesson.path for lesson in lessons), "--model", model).stdout)
 
 
-def masked_boxes(lesson: Lesson) -> list[list[float]]:
-    boxes: list[list[float]] = []
-    if lesson.boxes_file is None:
-        return boxes
-    for face in ElementTree.parse(lesson.boxes_file).iter("object"):
-        if face.findtext("name") in MASKED:
-            left, top, right, bottom = (
-                float(face.findtext(f"bndbox/{edge}", ""))
-                for edge in ("xmin", "ymin", "xmax", "ymax")
-            )
-            boxes.append([left, top, right - left, bottom - top])
-    return boxes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--masks", type=Path, nargs="+", default=[], help="with Pascal VOC files")
@@ -58,7 +49,7 @@ def main() -> None:
             are_found = [
                 any(overlap(box, face["box"]) >= CONFIRMING_OVERLAP for face in record["faces"])
                 for lesson, record in zip(lessons, detect(lessons, model), strict=True)
-                for box in masked_boxes(lesson)
+                for box in drawn_boxes(lesson, MASKED).tolist()
             ]
             print(f"{folder}, {model}: finds {sum(are_found)} of {len(are_found)} masked faces")
     for folder in args.no_faces:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,7 +101,7 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
         for box, score in zip(opinion.boxes, opinion.scores, strict=True)
     ]
     confirmed = set()
-    for box in _drawn_boxes(lesson) * scale:
+    for box in drawn_boxes(lesson) * scale:
         index = _best_match(opinion, box)
         if index is None:
             faces.append({"box": box.round(1).tolist(), "invalid": 1})
@@ -130,13 +130,16 @@ def _best_match(opinion: Opinion, box: np.ndarray) -> int | None:
     return int(matches[0]) if len(matches) else None
 
 
-def _drawn_boxes(lesson: Lesson) -> np.ndarray:
+def drawn_boxes(lesson: Lesson, names: Container[str] | None = None) -> np.ndarray:
+    """Those in its Pascal VOC file: all of them, or the objects with these names."""
     if lesson.boxes_file is None:
         return np.zeros((0, 4))
     try:
         rows = [
             [float(box.findtext(edge, "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
-            for box in ElementTree.parse(lesson.boxes_file).iter("bndbox")
+            for thing in ElementTree.parse(lesson.boxes_file).iter("object")
+            if names is None or thing.findtext("name") in names
+            for box in thing.iter("bndbox")
         ]
     except (ElementTree.ParseError, ValueError) as error:
         raise DataError(f"{lesson.boxes_file}: {error}") from error
