@@ -102,7 +102,7 @@ def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor, aimed: Tensor) -
     is_close_up = torch.where(aimed, dice.chance(0.09), dice.chance(0.2)) & (size_in_photo >= 48)
     reach = torch.where(is_close_up[:, None], close_up, 200)
     cut_edge = dice.uniform(0, 4, 1).long() == torch.arange(4, device=dice.device)
-    is_cut = dice.chance(0.07) & (size_in_photo >= 24) & ~is_close_up
+    is_cut = dice.chance(0.1) & (size_in_photo >= 24) & ~is_close_up
     reach = torch.where(cut_edge & is_cut[:, None], dice.uniform(-0.15, 0.8, 1), reach)
     low = boxes.centre(subject) - reach[:, :2] * boxes.extent(subject) / 2
     high = boxes.centre(subject) + reach[:, 2:] * boxes.extent(subject) / 2

@@ -6,7 +6,7 @@ half of the crops, and the faces that can be recognised get too few.
 
 from torch import Tensor
 
-FULL_SIZE = 40
+FULL_SIZE = 33
 STEEPNESS = 2.2
 
 
