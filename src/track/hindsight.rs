@@ -72,10 +72,12 @@ impl Hindsight {
 
     fn hold(&mut self, moment: Moment) {
         let time = moment.time;
-        let is_hiding = self.purpose == Purpose::Hiding;
         let mut places = Vec::new();
-        let believed = self.tracker.tracks.iter().filter(|track| track.is_believed);
-        for track in believed.filter(|track| is_hiding || track.is_reported(time)) {
+        let is_held = |track: &&Track| match self.purpose {
+            Purpose::Reporting => track.is_reported(time),
+            Purpose::Hiding => track.belief.is_firm(),
+        };
+        for track in self.tracker.tracks.iter().filter(is_held) {
             if track.is_detected_now {
                 trace_back(track, &moment, &mut self.held, self.purpose);
             }

@@ -1,6 +1,7 @@
 //! Gives each face in a run of frames a track: the networks find faces, and between their looks
 //! each one is followed by its picture.
 
+mod belief;
 #[cfg(all(test, feature = "gpu"))]
 mod gpu_tests;
 mod hindsight;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use hindsight::{Hindsight, Purpose, Settled};
 
+use self::belief::Belief;
 use self::pace::{Effort, Pace};
 use self::pursuit::Pursuit;
 use self::scene::{Change, Scene};
@@ -41,8 +43,6 @@ const CREDIT: f64 = 0.6;
 /// In seconds: how much of those two a track earns with each frame that a detection stands for.
 /// A hand that passes for a face once is soon let go.
 const EARNED_PER_FRAME: f64 = 0.07;
-/// A detection under this is more often wrong than right, so its track must be seen twice.
-const LIKELY: f32 = 0.5;
 
 /// A face in one frame.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -99,8 +99,7 @@ struct Track {
     pursuit: Pursuit,
     /// Whether a detection of it has reached the detector's own threshold.
     is_sure: bool,
-    /// False while all that speaks for it is one unlikely detection.
-    is_believed: bool,
+    belief: Belief,
     is_detected_now: bool,
     /// In seconds: how long it is trusted without a detection.
     earned: f64,
@@ -227,6 +226,7 @@ impl Tracker {
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         let [.., threshold] = self.detector.thresholds();
+        let [.., weakest_new] = self.searcher.thresholds();
         let earned = self.earned_per_detection();
         let mut faces: Vec<Option<Face>> = found.into_iter().map(Some).collect();
         for (overlap, track_index, face_index) in pairs {
@@ -234,6 +234,7 @@ impl Tracker {
             if !track.is_detected_now {
                 if let Some(face) = faces[face_index].take() {
                     track.correct(face, moment, threshold);
+                    track.belief.weigh(face.confidence, weakest_new);
                     track.earned += earned;
                 }
             } else if overlap >= SAME_PLACE {
@@ -248,12 +249,16 @@ impl Tracker {
         let [.., threshold] = self.detector.thresholds();
         for face in faces {
             self.tracks_begun += 1;
+            let belief = match self.pace.every {
+                // At a fixed pace, the next frames give no further look.
+                Some(_) => Belief::FIRM,
+                None => Belief::from_first(face.confidence),
+            };
             self.tracks.push(Track {
                 number: self.tracks_begun,
                 pursuit: Pursuit::new(face, &moment.scene),
                 is_sure: face.confidence >= threshold,
-                // At a fixed pace, the next frame may give no second look.
-                is_believed: face.confidence >= LIKELY || self.pace.every.is_some(),
+                belief,
                 is_detected_now: true,
                 earned: self.earned_per_detection(),
                 detected_at: moment.time,
@@ -296,7 +301,6 @@ impl Track {
     fn correct(&mut self, face: Face, moment: &Moment, threshold: f32) {
         self.pursuit.correct(face, &moment.scene);
         self.is_sure |= face.confidence >= threshold;
-        self.is_believed = true;
         self.is_detected_now = true;
         self.detected_at = moment.time;
         self.in_sight_at = moment.time;
@@ -307,7 +311,7 @@ impl Track {
     fn is_reported(&self, time: f64) -> bool {
         let is_doubted =
             self.checked_at > self.detected_at && time - self.detected_at > self.earned.min(CREDIT);
-        self.is_sure && self.is_believed && self.pursuit.is_in_sight && !is_doubted
+        self.is_sure && self.belief.is_firm() && self.pursuit.is_in_sight && !is_doubted
     }
 
     fn box_in(&self, frame: Size) -> Option<BoundingBox> {
