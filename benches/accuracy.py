@@ -2,7 +2,7 @@
 
 python benches/accuracy.py [CHECK...]
 
-It measures the default model, or the one in MTCNN_MODEL.
+It measures the default model, or the one in MTCNN_MODEL. The targets are v2's, so v1 misses some.
 """
 
 import json
@@ -25,13 +25,7 @@ from portraits import alignment, looks, portraits
 
 # Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
 KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
-    "built-in, beside YuNet": lambda f: within(
-        f, dict(easy=0.829, medium=0.804, hard=0.645), 0.002
-    ),
-    "built-in, as they are": lambda f: f["found"] == f["of"] and f["error %"] <= 4.45,
-    "lighter tones less darker": lambda f: abs(f["gap"]) <= 0.04,
-    "one person": lambda f: sum(f["faces"]) <= 4,
-    "one person, --any-rotation": lambda f: sum(f["faces"]) <= 4,
+    "built-in, beside YuNet": lambda f: within(f, YUNET | dict(hard=0.673), 0),
 }
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
