@@ -1,4 +1,4 @@
-"""Measures the figures of docs/accuracy.md, and exits with 1 on a new miss of a target.
+"""Measures the figures of docs/accuracy.md, and exits with 1 if a target is missed.
 
 python benches/accuracy.py [CHECK...]
 
@@ -10,7 +10,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -23,10 +22,6 @@ from pans import pans
 from pictures import overlap, read, save_losslessly
 from portraits import alignment, looks, portraits
 
-# Misses that docs/accuracy.md records. They are still shown as misses, and may not get worse.
-KNOWN_MISSES: dict[str, Callable[[Record], bool]] = {
-    "built-in, beside YuNet": lambda f: within(f, YUNET | dict(hard=0.673), 0),
-}
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
 
@@ -128,7 +123,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as work:
             for what, figures, met in by_name[name](Path(work)):
                 print(f"{'ok    ' if met else 'MISSED'} {what}: {figures}", flush=True)
-                missed += not (met or (what in KNOWN_MISSES and KNOWN_MISSES[what](figures)))
+                missed += not met
     return int(missed > 0)
 
 

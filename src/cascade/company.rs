@@ -10,6 +10,10 @@ const LEAST_RATIO: f32 = 0.6;
 /// In faces. Company grows with the logarithm of their number from the first, and stops at the last.
 const LITTLE: f32 = 0.3;
 const PLENTY: f32 = 30.0;
+/// In pixels. Company fades between these sides, since a large face can be judged by its looks.
+/// Otherwise every hand in a sharp photo of a crowd would pass.
+const SMALL: f32 = 32.0;
+const LARGE: f32 = 192.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Member {
@@ -37,7 +41,7 @@ pub(super) fn company(members: &[Member]) -> Vec<f32> {
                 break;
             }
         }
-        companies[index] = (faces.min(PLENTY) / LITTLE).ln_1p();
+        companies[index] = member.smallness() * (faces.min(PLENTY) / LITTLE).ln_1p();
     }
     companies
 }
@@ -46,6 +50,10 @@ impl Member {
     /// In the photo.
     fn height(&self) -> f32 {
         self.bbox.center().y
+    }
+
+    fn smallness(&self) -> f32 {
+        ((LARGE / self.bbox.longer_side()).ln() / (LARGE / SMALL).ln()).clamp(0.0, 1.0)
     }
 
     fn nearness(&self, other: &Self) -> f32 {
@@ -77,6 +85,14 @@ mod tests {
         assert_eq!(beside(member(30.0, 100.0, 40.0, 1.0)), 0.0);
         assert_eq!(beside(member(30.0, 100.0, 10.0, 1.0)), 0.0);
         assert_eq!(beside(member(0.0, 170.0, 20.0, 1.0)), 0.0);
+    }
+
+    #[test]
+    fn the_larger_a_face_the_less_its_company_counts() {
+        let in_a_pair = |side| company(&[0.0, 900.0].map(|x| member(x, 0.0, side, LITTLE)))[0];
+        assert_eq!([12.0, SMALL].map(in_a_pair), [2.0_f32.ln(); 2]);
+        assert!((in_a_pair((SMALL * LARGE).sqrt()) - 2.0_f32.ln() / 2.0).abs() < 1e-5);
+        assert_eq!([LARGE, 500.0].map(in_a_pair), [0.0; 2]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 """Faces of one size tend to be at one height in a photo. This is the engine's `company.rs`."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -11,6 +13,9 @@ LEAST_RATIO = 0.6
 # In faces. Company grows with the logarithm of their number from the first, and stops at the last.
 LITTLE = 0.3
 PLENTY = 30
+# In pixels. Company fades between these sides, since a large face can be judged by its looks.
+SMALL = 32
+LARGE = 192
 
 
 def company(found: Tensor, chances: Tensor) -> Tensor:
@@ -21,4 +26,5 @@ def company(found: Tensor, chances: Tensor) -> Tensor:
     ratios = torch.minimum(sides[:, None], sides) / torch.maximum(sides[:, None], sides)
     likeness = (ratios - LEAST_RATIO) / (1 - LEAST_RATIO)
     counted = (chances * nearness.clamp(min=0) * likeness.clamp(min=0)).fill_diagonal_(0)
-    return (counted.sum(1).clamp(max=PLENTY) / LITTLE).log1p()
+    smallness = ((LARGE / sides).log() / math.log(LARGE / SMALL)).clamp(0, 1)
+    return smallness * (counted.sum(1).clamp(max=PLENTY) / LITTLE).log1p()
