@@ -4,6 +4,8 @@ import numpy as np
 
 # Makes a typical face's square as tall as the face.
 SIDE_PER_MEAN_EXTENT = 1.12
+# The keypoint that each one becomes in a mirror.
+MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
 
 def squares_of(boxes: np.ndarray) -> np.ndarray:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import augment
-from .geometry import boxes_of, overlap
+from .geometry import MIRRORED_POINTS, boxes_of, overlap
 from .networks import Design
 from .pool import BACKGROUND, SMALLEST_FACE, Pool
 from .store import Store
 
-MIRRORED_POINTS = [1, 0, 2, 4, 3]
 # Most labelled faces are tiny and most faces that matter are not, so larger ones are drawn more.
 WEIGHT_BY_SIDE = ([12, 17, 25, 40, 64, 100], [0.15, 0.35, 0.8, 1.5, 2.5, 3.2])
 # Spread of a jittered square's centre (in sides) and of its log size.

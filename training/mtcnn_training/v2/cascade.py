@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import suppress
+from ..geometry import MIRRORED_POINTS, suppress
 from . import boxes
 from .company import company
 from .networks import PNET, PNET_STRIDE, Network
@@ -21,8 +21,6 @@ SIZE_SLACK = 1.5
 SCORED_SIZES = (8, 128)
 # A final box that lies this far inside a better one is part of the same face.
 MOST_INSIDE = 0.8
-# The keypoint that each one becomes in a mirror.
-OPPOSITE_POINTS = [1, 0, 2, 4, 3]
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,7 @@ def _mirrored_outputs(network: Network, crops: Tensor) -> Tensor:
     """What O says of the crops in a mirror, turned back."""
     seen = _outputs(network, crops.flip(3))
     logit, right, rest, x, y = torch.split(seen, [1, 1, 3, 5, 5], 1)
-    return torch.cat([logit, -right, rest, -x[:, OPPOSITE_POINTS], y[:, OPPOSITE_POINTS]], 1)
+    return torch.cat([logit, -right, rest, -x[:, MIRRORED_POINTS], y[:, MIRRORED_POINTS]], 1)
 
 
 def evidence(candidates: Candidates) -> Tensor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ..geometry import MIRRORED_POINTS
 from . import boxes
 from .aims import Aim
 from .chance import Dice
@@ -143,7 +144,7 @@ def faces_in(store: Store, views: Views) -> Faces:
 
     relative = store.points[index] - views.origin[:, None, None]
     points = (inverse[:, None, None] * relative[:, :, :, None]).sum(4)
-    swapped = torch.stack([points[:, :, point] for point in (1, 0, 2, 4, 3)], 2)
+    swapped = torch.stack([points[:, :, point] for point in MIRRORED_POINTS], 2)
     return Faces(
         boxes=torch.where(absent[..., None], nowhere, clipped),
         points=torch.where(mirrored[:, None, None, None], swapped, points),
