@@ -23,6 +23,7 @@ def _arguments() -> argparse.Namespace:
     add("--teacher", type=Path, help="SCRFD's ONNX file, to screen labels and label the rest")
     add("--portraits", type=Path, help="Sun, Wang and Tang's trainImageList.txt, for keypoints")
     add("--people", type=Path, nargs="+", default=[], help="folders of photos of people")
+    add("--masked", type=Path, nargs="+", default=[], help="folders of people in face masks")
     add("--things", type=Path, nargs="+", default=[], help="folders with hardly any faces")
     add("--animals", type=Path, nargs="+", default=[], help="folders of photos of pets")
     add("--start-from", type=Path, help="a model that this program made, to train further")
@@ -49,6 +50,7 @@ def _unlabelled_sources(args: argparse.Namespace) -> list[Source]:
         found.append(Source(teaching.PORTRAITS, teaching.portrait_lessons(args.portraits)))
     for kind, folders in [
         (teaching.PEOPLE, args.people),
+        (teaching.MASKED, args.masked),
         (teaching.THINGS, args.things),
         (teaching.ANIMALS, args.animals),
     ]:

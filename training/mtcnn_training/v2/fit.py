@@ -20,7 +20,7 @@ from .warm_start import warm_start
 WARM_UP_STEPS = 200
 CHECKPOINT_EVERY = 500
 # For each stage: score, box, keypoints.
-LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 48))
+LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 36))
 # Keeps small gradients above zero in half precision. Neither optimiser depends on their scale.
 LOSS_SCALE = 256
 

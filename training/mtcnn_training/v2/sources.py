@@ -7,11 +7,11 @@ from pathlib import Path
 from ..labels import DataError, Photo, read_json_lines
 from .store import Collection
 from .teacher import Teacher
-from .teaching import ANIMALS, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
+from .teaching import ANIMALS, MASKED, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
 LABELLED_SHARE = 0.52
-SHARES = {PORTRAITS: 0.12, PEOPLE: 0.3, THINGS: 0.1, ANIMALS: 0.1}
+SHARES = {PORTRAITS: 0.12, PEOPLE: 0.21, MASKED: 0.12, THINGS: 0.1, ANIMALS: 0.1}
 # The portraits' keypoints are far more exact than WIDER's.
 PORTRAIT_POINT_WEIGHT = 6
 

@@ -37,6 +37,7 @@ class Kind:
 
 PORTRAITS = Kind("portraits", longest_side=256, zoom=0.75, sure=0.55, doubtful=0.2)
 PEOPLE = Kind("people", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
+MASKED = Kind("masked", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
 THINGS = Kind("things", longest_side=384, zoom=1, sure=0.7, doubtful=0.4)
 # The teacher takes many pets for faces, so it only saves their owners from being background.
 ANIMALS = Kind("animals", longest_side=320, zoom=1, sure=2, doubtful=0.72)
