@@ -3,7 +3,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Kernel, LANES, Lanes, Simd};
+use super::{Arithmetic, Kernel, LANES, Lanes, Simd};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -25,7 +25,7 @@ impl Avx2 {
 
 type V = __m256;
 
-impl Simd for Avx2 {
+impl Arithmetic for Avx2 {
     type V = V;
 
     #[inline(always)]
@@ -50,6 +50,29 @@ impl Simd for Avx2 {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_set1_ps(value) }
     }
+    #[inline(always)]
+    fn add(self, a: V, b: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_add_ps(a, b) }
+    }
+    #[inline(always)]
+    fn sub(self, a: V, b: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_sub_ps(a, b) }
+    }
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_fmadd_ps(a, b, c) }
+    }
+    #[inline(always)]
+    fn prelu(self, value: V, slope: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_blendv_ps(value, _mm256_mul_ps(value, slope), value) }
+    }
+}
+
+impl Simd for Avx2 {
     #[inline(always)]
     fn load(self, source: &Lanes) -> V {
         // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
@@ -76,24 +99,9 @@ impl Simd for Avx2 {
         unsafe { _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes.as_ptr().cast()))) }
     }
     #[inline(always)]
-    fn add(self, a: V, b: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_add_ps(a, b) }
-    }
-    #[inline(always)]
-    fn sub(self, a: V, b: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_sub_ps(a, b) }
-    }
-    #[inline(always)]
     fn mul(self, a: V, b: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_mul_ps(a, b) }
-    }
-    #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_fmadd_ps(a, b, c) }
     }
     #[inline(always)]
     fn max(self, a: V, b: V) -> V {
@@ -104,11 +112,6 @@ impl Simd for Avx2 {
     fn min(self, a: V, b: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_min_ps(a, b) }
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_blendv_ps(value, _mm256_mul_ps(value, slope), value) }
     }
     #[inline(always)]
     fn any_at_least(self, value: V, floor: V) -> bool {

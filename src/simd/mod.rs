@@ -8,15 +8,19 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod peak;
+mod places;
 mod portable;
 mod vector;
 
 pub(crate) use peak::multiply_add_burst;
+pub(crate) use places::{Convolution, Convolver, Places};
 pub(crate) use portable::Portable;
-pub(crate) use vector::{Kernel, LANES, Lanes, Simd};
+pub(crate) use vector::{Arithmetic, Kernel, LANES, Lanes, Simd};
 
 /// An instruction set that this CPU has.
 #[derive(Debug, Clone, Copy)]
@@ -24,28 +28,39 @@ pub(crate) enum Isa {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx2::Avx2, avx512::Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(neon::Neon),
 }
 
 impl Isa {
-    /// The fastest one, unless `MTCNN_KERNEL` is `portable`.
+    /// The fastest one, unless `MTCNN_KERNEL` is `portable` or `avx2`.
     pub fn selected() -> Self {
-        let forced = std::env::var_os("MTCNN_KERNEL");
-        let portable = forced.is_some_and(|name| name.eq_ignore_ascii_case("portable"));
-        if portable { Self::Portable } else { Self::fastest() }
+        let forced = std::env::var("MTCNN_KERNEL").unwrap_or_default().to_ascii_lowercase();
+        match (forced.as_str(), Self::fastest()) {
+            ("portable", _) => Self::Portable,
+            #[cfg(target_arch = "x86_64")]
+            ("avx2", Self::Avx512(token, _)) => Self::Avx2(token),
+            (_, fastest) => fastest,
+        }
     }
 
     pub fn fastest() -> Self {
+        Self::available().pop().unwrap_or(Self::Portable)
+    }
+
+    /// From the slowest.
+    pub fn available() -> Vec<Self> {
+        let mut found = vec![Self::Portable];
         #[cfg(target_arch = "x86_64")]
-        if let Some(token) = avx2::Avx2::detect() {
-            return Self::Avx2(token);
+        if let Some(narrow) = avx2::Avx2::detect() {
+            found.push(Self::Avx2(narrow));
+            found.extend(avx512::Avx512::detect().map(|wide| Self::Avx512(narrow, wide)));
         }
         #[cfg(target_arch = "aarch64")]
-        if let Some(token) = neon::Neon::detect() {
-            return Self::Neon(token);
-        }
-        Self::Portable
+        found.extend(neon::Neon::detect().map(Self::Neon));
+        found
     }
 
     pub fn name(self) -> &'static str {
@@ -53,6 +68,8 @@ impl Isa {
             Self::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2+fma",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(..) => "avx2+fma+avx512",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
         }
@@ -62,7 +79,7 @@ impl Isa {
         match self {
             Self::Portable => kernel.run(Portable),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(token) => token.run(kernel),
+            Self::Avx2(token) | Self::Avx512(token, _) => token.run(kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon(token) => kernel.run(token),
         }

@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{LANES, Lanes, Simd};
+use super::{Arithmetic, LANES, Lanes, Simd};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Neon(());
@@ -15,7 +15,7 @@ impl Neon {
 
 type V = [float32x4_t; 2];
 
-impl Simd for Neon {
+impl Arithmetic for Neon {
     type V = V;
 
     #[inline(always)]
@@ -23,6 +23,34 @@ impl Simd for Neon {
         // SAFETY: the token proves NEON.
         unsafe { [vdupq_n_f32(value); 2] }
     }
+    #[inline(always)]
+    fn add(self, a: V, b: V) -> V {
+        // SAFETY: the token proves NEON.
+        unsafe { [vaddq_f32(a[0], b[0]), vaddq_f32(a[1], b[1])] }
+    }
+    #[inline(always)]
+    fn sub(self, a: V, b: V) -> V {
+        // SAFETY: the token proves NEON.
+        unsafe { [vsubq_f32(a[0], b[0]), vsubq_f32(a[1], b[1])] }
+    }
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        // SAFETY: the token proves NEON.
+        unsafe { [vfmaq_f32(c[0], a[0], b[0]), vfmaq_f32(c[1], a[1], b[1])] }
+    }
+    #[inline(always)]
+    fn prelu(self, value: V, slope: V) -> V {
+        // SAFETY: the token proves NEON.
+        unsafe {
+            [
+                vbslq_f32(vcltzq_f32(value[0]), vmulq_f32(value[0], slope[0]), value[0]),
+                vbslq_f32(vcltzq_f32(value[1]), vmulq_f32(value[1], slope[1]), value[1]),
+            ]
+        }
+    }
+}
+
+impl Simd for Neon {
     #[inline(always)]
     fn load(self, source: &Lanes) -> V {
         // SAFETY: the token proves NEON, and the reference covers the bytes touched.
@@ -52,24 +80,9 @@ impl Simd for Neon {
         }
     }
     #[inline(always)]
-    fn add(self, a: V, b: V) -> V {
-        // SAFETY: the token proves NEON.
-        unsafe { [vaddq_f32(a[0], b[0]), vaddq_f32(a[1], b[1])] }
-    }
-    #[inline(always)]
-    fn sub(self, a: V, b: V) -> V {
-        // SAFETY: the token proves NEON.
-        unsafe { [vsubq_f32(a[0], b[0]), vsubq_f32(a[1], b[1])] }
-    }
-    #[inline(always)]
     fn mul(self, a: V, b: V) -> V {
         // SAFETY: the token proves NEON.
         unsafe { [vmulq_f32(a[0], b[0]), vmulq_f32(a[1], b[1])] }
-    }
-    #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        // SAFETY: the token proves NEON.
-        unsafe { [vfmaq_f32(c[0], a[0], b[0]), vfmaq_f32(c[1], a[1], b[1])] }
     }
     #[inline(always)]
     fn max(self, a: V, b: V) -> V {
@@ -80,16 +93,6 @@ impl Simd for Neon {
     fn min(self, a: V, b: V) -> V {
         // SAFETY: the token proves NEON.
         unsafe { [vminq_f32(a[0], b[0]), vminq_f32(a[1], b[1])] }
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        // SAFETY: the token proves NEON.
-        unsafe {
-            [
-                vbslq_f32(vcltzq_f32(value[0]), vmulq_f32(value[0], slope[0]), value[0]),
-                vbslq_f32(vcltzq_f32(value[1]), vmulq_f32(value[1], slope[1]), value[1]),
-            ]
-        }
     }
     #[inline(always)]
     fn any_at_least(self, value: V, floor: V) -> bool {

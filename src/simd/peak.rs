@@ -2,29 +2,35 @@
 
 use std::hint::black_box;
 
-use super::{Isa, Kernel, LANES, Lanes, Simd};
+use super::{Convolution, Convolver, Isa, LANES, Lanes, Places};
 
 const CHAINS: usize = 12;
 const ROUNDS: usize = 200_000;
 
 /// Runs the burst, and returns how many multiply-adds it held.
 pub(crate) fn multiply_add_burst(isa: Isa) -> usize {
-    black_box(isa.run(Burst));
-    CHAINS * ROUNDS * LANES
+    match isa {
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx512(_, wide) => burst_on(wide),
+        _ => burst_on(isa),
+    }
+}
+
+fn burst_on<const N: usize>(isa: impl Convolver<N>) -> usize {
+    isa.convolve(Burst);
+    CHAINS * ROUNDS * N * LANES
 }
 
 struct Burst;
 
-impl Kernel for Burst {
-    type Output = [Lanes; CHAINS];
-
+impl<const N: usize> Convolution<N> for Burst {
     #[inline(always)]
-    fn run<S: Simd>(self, s: S) -> Self::Output {
-        let mut memory = black_box([Lanes::ZERO; CHAINS]);
+    fn run<S: Places<N>>(self, s: S) {
+        let mut memory = black_box([[Lanes::ZERO; N]; CHAINS]);
         let half = s.splat(black_box(0.5));
         let mut chains = [s.splat(0.0); CHAINS];
         for i in 0..CHAINS {
-            chains[i] = s.load(&memory[i]);
+            chains[i] = s.load_together(&memory[i]);
         }
         for _ in 0..ROUNDS {
             for i in 0..CHAINS {
@@ -32,8 +38,8 @@ impl Kernel for Burst {
             }
         }
         for i in 0..CHAINS {
-            s.store(chains[i], &mut memory[i]);
+            s.store_together(chains[i], &mut memory[i]);
         }
-        memory
+        black_box(memory);
     }
 }

@@ -2,20 +2,41 @@
 
 use std::array::from_fn;
 
-use super::{LANES, Lanes, Simd};
+use super::{Arithmetic, LANES, Lanes, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
 type V = [f32; LANES];
 
-impl Simd for Portable {
+impl Arithmetic for Portable {
     type V = V;
 
     #[inline(always)]
     fn splat(self, value: f32) -> V {
         [value; LANES]
     }
+    #[inline(always)]
+    fn add(self, a: V, b: V) -> V {
+        from_fn(|i| a[i] + b[i])
+    }
+    #[inline(always)]
+    fn sub(self, a: V, b: V) -> V {
+        from_fn(|i| a[i] - b[i])
+    }
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        // `f32::mul_add` is a slow library call on a CPU without the instruction.
+        from_fn(|i| a[i] * b[i] + c[i])
+    }
+    #[inline(always)]
+    fn prelu(self, value: V, slope: V) -> V {
+        let zero = self.splat(0.0);
+        self.mul_add(self.min(value, zero), slope, self.max(value, zero))
+    }
+}
+
+impl Simd for Portable {
     #[inline(always)]
     fn load(self, source: &Lanes) -> V {
         source.0
@@ -37,21 +58,8 @@ impl Simd for Portable {
         bytes.map(f32::from)
     }
     #[inline(always)]
-    fn add(self, a: V, b: V) -> V {
-        from_fn(|i| a[i] + b[i])
-    }
-    #[inline(always)]
-    fn sub(self, a: V, b: V) -> V {
-        from_fn(|i| a[i] - b[i])
-    }
-    #[inline(always)]
     fn mul(self, a: V, b: V) -> V {
         from_fn(|i| a[i] * b[i])
-    }
-    #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        // `f32::mul_add` is a slow library call on a CPU without the instruction.
-        from_fn(|i| a[i] * b[i] + c[i])
     }
     #[inline(always)]
     fn max(self, a: V, b: V) -> V {
@@ -60,11 +68,6 @@ impl Simd for Portable {
     #[inline(always)]
     fn min(self, a: V, b: V) -> V {
         from_fn(|i| if a[i] < b[i] { a[i] } else { b[i] })
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        let zero = self.splat(0.0);
-        self.mul_add(self.min(value, zero), slope, self.max(value, zero))
     }
     #[inline(always)]
     fn any_at_least(self, value: V, floor: V) -> bool {

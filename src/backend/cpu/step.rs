@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::kernels::{Band, Block, Direct, Pool, Ring, Strided, Winograd};
+use super::kernels::{Band, Blocks, Direct, Pool, Ring, Strided, Winograd};
 use crate::network::{Layer, pooled};
 use crate::simd::{Isa, Lanes};
 
@@ -16,7 +16,7 @@ pub(super) enum Step {
 /// What the kernels need during a call.
 #[derive(Default)]
 pub(super) struct Scratch {
-    blocks: Vec<Block>,
+    blocks: Blocks,
     patch: Vec<Lanes>,
 }
 
@@ -45,7 +45,7 @@ impl Step {
     /// `side` is the convolution's output side, where that is fixed.
     pub fn plan(layer: &Arc<Layer>, side: Option<usize>) -> impl Iterator<Item = Self> {
         let convolution = if layer.stride == 2 {
-            Self::Strided(Strided::new(layer))
+            Self::Strided(Strided::pack(layer))
         } else if layer.kernel() == 3 && side.is_none_or(|side| side > 2) {
             let products = |tile: usize| side.map(|side| side.div_ceil(tile) * (tile + 2));
             let tile = if products(3) < products(4) { 3 } else { 4 };

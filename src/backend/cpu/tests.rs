@@ -19,10 +19,6 @@ const THREE: Plan = Plan::kernel(3);
 const TWO: Plan = Plan::kernel(2);
 const ONE: Plan = Plan::kernel(1);
 
-fn instruction_sets() -> [Isa; 2] {
-    [Isa::Portable, Isa::fastest()]
-}
-
 fn tensor(random: &mut Random, size: Size, channels: usize) -> Array<Lanes> {
     let values = (0..size.area() * channels).map(|_| Lanes([(); LANES].map(|()| random.next())));
     Array::from_vec(&[size.height, channels, size.width], values.collect()).unwrap()
@@ -67,7 +63,9 @@ fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<La
 fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>) -> Step) {
     let mut random = Random::new(7);
     let least = plan.kernel + plan.pool.unwrap_or(1) - 1;
-    let mut sizes = vec![Size::square(24), Size { width: 47, height: least }];
+    let mut sizes = vec![Size::square(24)];
+    sizes.extend((14..=47).map(|width| Size { width, height: least + 1 }));
+    sizes.push(Size { width: 47, height: least });
     for height in least..=13 {
         sizes.extend((least..=13).map(|width| Size { width, height }));
     }
@@ -80,7 +78,7 @@ fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>) -> Step) {
             (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
         let pool = plan.pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
         let steps: Vec<Step> = [pack(&layer)].into_iter().chain(pool).collect();
-        for isa in instruction_sets() {
+        for isa in Isa::available() {
             let start = (input.to_vec(), Ring::whole([size.height, inputs, size.width]));
             let (values, ring) = steps.iter().fold(start, |input, step| run_step(step, isa, input));
             let lines = values.chunks(ring.stride).take(ring.height * ring.channels);
@@ -109,7 +107,7 @@ fn direct_convolution_matches_the_reference() {
 
 #[test]
 fn strided_convolution_matches_the_reference() {
-    check_kernel(THREE.strided(), |layer| Step::Strided(Strided::new(layer)));
+    check_kernel(THREE.strided(), |layer| Step::Strided(Strided::pack(layer)));
 }
 
 #[test]
@@ -127,7 +125,7 @@ fn check_network(side: usize, plans: &[Plan], sizes: &[Size]) {
     for _ in 0..3 {
         let network = random.network(side, plans);
         for &size in sizes {
-            for isa in instruction_sets() {
+            for isa in Isa::available() {
                 let engine = Engine::new(&network, inputs, isa);
                 // Nothing that an earlier run left in the workspace may reach a result.
                 let junk = Array::full(&[size.height + 4, 3, size.width + 4], NAN).unwrap();
@@ -183,6 +181,28 @@ fn strided_and_padded_networks_match_the_reference() {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn every_vector_kernel_of_x86_gives_the_same_bits() {
+    let mut random = Random::new(3);
+    let mut workspace = Workspace::default();
+    for model in [Model::v1(), Model::v2()] {
+        for stage in Stage::ALL {
+            let extra = if stage == Stage::Propose { 100 } else { 0 };
+            let input =
+                tensor(&mut random, Size::square(model.network(stage).input_side + extra), 3);
+            let mut run = |isa: Isa| {
+                let engine = engine_for(&model, stage, isa);
+                engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap().to_vec()
+            };
+            let expected = run(Isa::fastest());
+            for isa in Isa::available().into_iter().skip(1) {
+                assert!(run(isa) == expected, "{} of {}", stage.name(), isa.name());
+            }
+        }
+    }
+}
+
 fn random_rectangle(random: &mut Random, image: Size) -> Rect {
     let left = f64::from(random.next() + 0.5) * image.width as f64 / 2.0;
     let top = f64::from(random.next() + 0.5) * image.height as f64 / 2.0;
@@ -197,7 +217,7 @@ fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn_and_mirrored() {
     let mut scratch = SamplerScratch::default();
     let cancel = crate::Cancel::new();
     let orders = [PixelOrder::Gray, PixelOrder::Rgb, PixelOrder::Bgr, PixelOrder::Rgba];
-    for (order, isa) in orders.into_iter().zip(instruction_sets().repeat(2)) {
+    for (order, isa) in orders.into_iter().zip([Isa::Portable, Isa::fastest()].repeat(2)) {
         let bytes = random.bytes(101 * 120 * order.channels());
         let halvings = Halvings::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
         for (turn, is_mirrored) in Turn::ALL.into_iter().flat_map(|t| [(t, false), (t, true)]) {
@@ -254,7 +274,7 @@ mod against_tract {
                 let planes = lane(&input.view().permute(&[1, 0, 2]).unwrap(), index);
                 let expected = tract.run(stage, &planes.concat().concat(), size).unwrap();
                 let expected = vec![expected.iter().map(numbers).collect()];
-                for isa in instruction_sets() {
+                for isa in Isa::available() {
                     let engine = engine_for(model, stage, isa);
                     let output = engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap();
                     let verdicts = lane(&output, index).concat().into_iter().map(Verdict::new);

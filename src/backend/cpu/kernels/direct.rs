@@ -107,7 +107,11 @@ fn multiply<S: Simd, const P: usize, const C: usize>(
             // SAFETY: every row is as long as the patch.
             weights[c] = unsafe { rows[c].get_unchecked(i) };
         }
-        accumulate(s, &mut sums, &patch[i], &weights);
+        let mut values = [s.splat(0.0); P];
+        for p in 0..P {
+            values[p] = s.load(&patch[i][p]);
+        }
+        accumulate(s, &mut sums, values, &weights);
     }
     sums
 }

@@ -15,28 +15,25 @@ pub(super) use heads::Heads;
 pub(super) use pool::Pool;
 pub(super) use ring::{Band, Ring};
 pub(super) use strided::Strided;
-pub(super) use winograd::{Block, Winograd};
+pub(super) use winograd::{Blocks, Winograd};
 
-use std::borrow::Borrow;
+use crate::simd::Arithmetic;
 
-use crate::simd::{Lanes, Simd};
+/// The output channels whose weights are packed side by side.
+const PANEL: usize = 4;
 
 /// The inner step of a matrix product: `sums[p][c] += values[p] * weights[c]`.
 #[inline(always)]
-fn accumulate<S: Simd, const P: usize, const C: usize>(
+fn accumulate<S: Arithmetic, const P: usize, const C: usize>(
     s: S,
     sums: &mut [[S::V; C]; P],
-    values: &[impl Borrow<Lanes>],
+    values: [S::V; P],
     weights: &[&f32],
 ) {
-    let mut loaded = [s.splat(0.0); P];
-    for p in 0..P {
-        loaded[p] = s.load(values[p].borrow());
-    }
     for c in 0..C {
         let weight = s.splat(*weights[c]);
         for p in 0..P {
-            let sum = s.mul_add(loaded[p], weight, sums[p][c]);
+            let sum = s.mul_add(values[p], weight, sums[p][c]);
             // Only the largest block has no register to spare.
             sums[p][c] = if P * C >= 12 { s.settle(sum) } else { sum };
         }

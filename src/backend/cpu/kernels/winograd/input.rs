@@ -1,46 +1,66 @@
 //! From a tensor's rows to transformed tiles.
 
 use super::lines::{SPAN, input_line};
-use super::{Block, PANEL, TILES};
+use super::{Block, PANEL, VECTORS};
 use crate::backend::cpu::kernels::Ring;
-use crate::simd::{Kernel, Lanes, Simd};
+use crate::simd::{Convolution, Lanes, Places};
 
-pub(super) struct TransformInput<'a, const M: usize> {
+pub(super) struct TransformInput<'a, const N: usize, const M: usize> {
     pub sources: [&'a [Lanes]; SPAN],
     pub from: Ring,
     pub left: usize,
     pub tiles: usize,
-    pub values: &'a mut [Block],
+    pub values: &'a mut [Block<N>],
 }
 
-impl<const M: usize> Kernel for TransformInput<'_, M> {
-    type Output = ();
-
+impl<const N: usize, const M: usize> Convolution<N> for TransformInput<'_, N, M> {
     #[inline(always)]
-    fn run<S: Simd>(self, s: S) {
+    fn run<S: Places<N>>(self, s: S) {
         let Self { sources, from, left, tiles, values } = self;
         let width = from.padded_width();
-        assert!(tiles <= TILES && left + (tiles - 1) * M < width && width <= from.stride);
+        assert!(tiles <= VECTORS * N && left + (tiles - 1) * M < width && width <= from.stride);
         assert!(sources.iter().all(|row| row.len() == from.row_len()));
         for channel in 0..from.channels {
             let block = &mut values[channel / PANEL];
-            for tile in 0..tiles {
-                let corner = left + tile * M;
-                let start = channel * from.stride + corner;
-                let last = width - 1 - corner;
+            for vector in 0..tiles.div_ceil(N) {
+                let mut starts = [0; N];
+                let mut lasts = [0; N];
+                for place in 0..N {
+                    // A spare place repeats the last tile.
+                    let corner = left + (vector * N + place).min(tiles - 1) * M;
+                    starts[place] = channel * from.stride + corner;
+                    lasts[place] = width - 1 - corner;
+                }
                 // Channels are too far apart for the CPU to foresee the next one.
                 for y in 0..M + 2 {
-                    let next = sources[y].as_ptr().wrapping_add(start + from.stride);
-                    s.prefetch(next.wrapping_add(2));
-                    s.prefetch(next.wrapping_add(4));
+                    let next = sources[y].as_ptr().wrapping_add(starts[0] + from.stride);
+                    for line in 1..=2 * N {
+                        s.prefetch(next.wrapping_add(2 * line));
+                    }
                 }
-                // SAFETY: as asserted, each row has this channel, and `last` more columns of it.
+                // SAFETY: as asserted, each row has this channel, and `lasts` more columns of it.
                 unsafe {
                     // The usual case is apart, so that its offsets are constants.
-                    if last > M {
-                        transform::<S, M>(s, &sources, start, M + 1, block, channel % PANEL, tile);
+                    if lasts[N - 1] > M {
+                        transform::<S, N, M>(
+                            s,
+                            &sources,
+                            starts,
+                            [M + 1; N],
+                            block,
+                            channel % PANEL,
+                            vector,
+                        );
                     } else {
-                        transform::<S, M>(s, &sources, start, last, block, channel % PANEL, tile);
+                        transform::<S, N, M>(
+                            s,
+                            &sources,
+                            starts,
+                            lasts,
+                            block,
+                            channel % PANEL,
+                            vector,
+                        );
                     }
                 }
             }
@@ -48,26 +68,31 @@ impl<const M: usize> Kernel for TransformInput<'_, M> {
     }
 }
 
-/// A tile that hangs over the edge repeats its column `last`.
+/// A tile that hangs over the edge repeats its last column.
 ///
 /// # Safety
-/// `start + last` must lie inside every source.
+/// For each place, its start plus its last column must lie inside every source.
 #[inline(always)]
-unsafe fn transform<S: Simd, const M: usize>(
+unsafe fn transform<S: Places<N>, const N: usize, const M: usize>(
     s: S,
     sources: &[&[Lanes]; SPAN],
-    start: usize,
-    last: usize,
-    block: &mut Block,
+    starts: [usize; N],
+    lasts: [usize; N],
+    block: &mut Block<N>,
     channel: usize,
-    tile: usize,
+    vector: usize,
 ) {
     let mut half = [[s.splat(0.0); SPAN]; SPAN];
     for x in 0..M + 2 {
         let mut line = [s.splat(0.0); SPAN];
         for y in 0..M + 2 {
-            // SAFETY: the caller's promise.
-            line[y] = s.load(unsafe { sources[y].get_unchecked(start + x.min(last)) });
+            let mut values = [&Lanes::ZERO; N];
+            for place in 0..N {
+                let at = starts[place] + x.min(lasts[place]);
+                // SAFETY: the caller's promise.
+                values[place] = unsafe { sources[y].get_unchecked(at) };
+            }
+            line[y] = s.load_apart(values);
         }
         let line = input_line::<S, M>(s, line);
         for y in 0..M + 2 {
@@ -77,7 +102,7 @@ unsafe fn transform<S: Simd, const M: usize>(
     for y in 0..M + 2 {
         let line = input_line::<S, M>(s, half[y]);
         for x in 0..M + 2 {
-            s.store(line[x], &mut block.0[y * (M + 2) + x][channel][tile]);
+            s.store_together(line[x], &mut block.0[y * (M + 2) + x][channel][vector]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The one-dimensional transforms of Winograd's F(4x4, 3x3) and F(3x3, 3x3).
 
-use crate::simd::Simd;
+use crate::simd::Arithmetic;
 
 /// The side of the larger input tile.
 pub(super) const SPAN: usize = 6;
@@ -23,7 +23,7 @@ pub(super) const KERNEL_TRANSFORM_3: [[f32; 3]; 5] = [
 
 /// The one-dimensional input transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
-pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::V; SPAN] {
+pub(super) fn input_line<S: Arithmetic, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::V; SPAN] {
     let two = s.splat(2.0);
     let minus_two = s.splat(-2.0);
     let odd = s.sub(d[3], d[1]);
@@ -56,7 +56,7 @@ pub(super) fn input_line<S: Simd, const M: usize>(s: S, d: [S::V; SPAN]) -> [S::
 
 /// The one-dimensional output transform. With `M` of 3, the last entry is unused.
 #[inline(always)]
-pub(super) fn output_line<S: Simd, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
+pub(super) fn output_line<S: Arithmetic, const M: usize>(s: S, m: [S::V; SPAN]) -> [S::V; 4] {
     let two = s.splat(2.0);
     let four = s.splat(4.0);
     let sum = s.add(m[1], m[2]);

@@ -6,25 +6,34 @@ mod lines;
 mod multiply;
 mod output;
 
+use std::array::from_fn;
+
 use self::input::TransformInput;
 use self::lines::{KERNEL_TRANSFORM_3, KERNEL_TRANSFORM_4, SPAN};
-use self::multiply::multiply;
+use self::multiply::Multiply;
 use self::output::TransformOutput;
-use super::Band;
+use super::{Band, PANEL};
 use crate::network::Layer;
-use crate::simd::{Isa, Lanes};
+use crate::simd::{Convolver, Isa, Lanes};
 
-/// One product sums three tiles by four channels, which with its operands fills 16 registers.
-const TILES: usize = 3;
-const PANEL: usize = 4;
+/// One product sums three vectors of tiles by four channels, which with its operands fills 16 registers.
+const VECTORS: usize = 3;
 /// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
 const RESERVED_BLOCKS: usize = 32;
 
-/// Some channels of some adjacent tiles, transformed: `[position in the tile][channel][tile]`.
+/// Some channels of some adjacent tiles, transformed: `[position in the tile][channel][vector]`.
 /// Its fixed shape makes every offset in the kernels a constant.
 #[derive(Clone)]
 #[repr(align(64))]
-pub(crate) struct Block([[[Lanes; TILES]; PANEL]; SPAN * SPAN]);
+struct Block<const N: usize>([[[[Lanes; N]; VECTORS]; PANEL]; SPAN * SPAN]);
+
+/// Scratch memory, for vectors of one tile or of two.
+#[derive(Default)]
+pub(crate) struct Blocks {
+    narrow: Vec<Block<1>>,
+    #[cfg(target_arch = "x86_64")]
+    wide: Vec<Block<2>>,
+}
 
 pub(crate) struct Winograd {
     /// The side of an output tile: 3 or 4.
@@ -78,52 +87,86 @@ impl Winograd {
     }
 
     /// Makes one row of tiles. They are written whole, so the output's stride must have room.
-    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Vec<Block>) {
-        let needed = 1 + self.inputs.div_ceil(PANEL);
-        if scratch.len() < needed {
-            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
-            scratch.resize(needed, Block([[[Lanes::ZERO; TILES]; PANEL]; SPAN * SPAN]));
-        }
-        match self.tile {
-            4 => self.run_with::<4>(isa, band, &mut scratch[..needed]),
-            _ => self.run_with::<3>(isa, band, &mut scratch[..needed]),
+    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Blocks) {
+        match (isa, band.to.width.div_ceil(self.tile)) {
+            // A short row cannot afford a spare half vector, and a first layer waits on memory.
+            #[cfg(target_arch = "x86_64")]
+            (Isa::Avx512(_, wide), 2 | 4 | 6..) if self.inputs > 3 => {
+                self.run_on(wide, band, &mut scratch.wide)
+            }
+            _ => self.run_on(isa, band, &mut scratch.narrow),
         }
     }
 
-    fn run_with<const M: usize>(&self, isa: Isa, band: Band, scratch: &mut [Block]) {
+    fn run_on<const N: usize>(
+        &self,
+        isa: impl Convolver<N>,
+        band: Band,
+        scratch: &mut Vec<Block<N>>,
+    ) {
+        let needed = N + self.inputs.div_ceil(PANEL);
+        if scratch.len() < needed {
+            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
+            scratch.resize(needed, Block([[[[Lanes::ZERO; N]; VECTORS]; PANEL]; SPAN * SPAN]));
+        }
+        match self.tile {
+            4 => self.run_with::<N, 4>(isa, band, &mut scratch[..needed]),
+            _ => self.run_with::<N, 3>(isa, band, &mut scratch[..needed]),
+        }
+    }
+
+    fn run_with<const N: usize, const M: usize>(
+        &self,
+        isa: impl Convolver<N>,
+        band: Band,
+        scratch: &mut [Block<N>],
+    ) {
         let Band { input, from, output, to, top } = band;
-        let (products, values) = scratch.split_first_mut().expect("`run` sized it");
-        let sources = std::array::from_fn(|y| from.row(input, top + y));
-        let targets: [usize; M] = std::array::from_fn(|y| to.row_start(top + y));
+        let (products, values) = scratch.split_first_chunk_mut().expect("`run_on` sized it");
+        let sources = from_fn(|y| from.row(input, top + y));
+        let targets: [usize; M] = from_fn(|y| to.row_start(top + y));
         let across = to.width.div_ceil(M);
-        // Groups of even sizes, because a lone tile cannot keep the multipliers busy.
-        let groups = across.div_ceil(TILES);
+        let all_vectors = across.div_ceil(N);
+        // Groups of even sizes, because a lone vector cannot keep the multipliers busy.
+        let groups = all_vectors.div_ceil(VECTORS);
         for group in 0..groups {
-            let first = group * across / groups;
-            let tiles = (group + 1) * across / groups - first;
-            let left = first * M;
-            isa.run(TransformInput::<M> { sources, from, left, tiles, values });
-            let panels = self.weights.chunks_exact((M + 2) * (M + 2) * self.inputs);
-            for (panel, weights) in panels.enumerate() {
-                let channels = panel * PANEL..self.outputs().min((panel + 1) * PANEL);
-                multiply(isa, tiles, self.inputs, channels.len(), values, weights, products);
-                isa.run(TransformOutput::<M> {
-                    products,
-                    tiles,
-                    output: &mut output[channels.start * to.stride + left..],
-                    rows: targets,
-                    stride: to.stride,
-                    slopes: self.slopes.as_ref().map(|slopes| &slopes[channels.clone()]),
-                    bias: &self.bias[channels],
-                });
+            let first = group * all_vectors / groups;
+            let vectors = (group + 1) * all_vectors / groups - first;
+            let tiles = (vectors * N).min(across - first * N);
+            let left = first * N * M;
+            isa.convolve(TransformInput::<N, M> { sources, from, left, tiles, values });
+            for first_panel in (0..self.panels()).step_by(N) {
+                let weights = from_fn(|n| self.panel_weights(first_panel + n));
+                let multiply = Multiply { inputs: self.inputs, values, weights, products };
+                multiply.run(isa, vectors, self.outputs() - first_panel * PANEL);
+                for (panel, products) in (first_panel..self.panels()).zip(&*products) {
+                    let channels = panel * PANEL..self.outputs().min((panel + 1) * PANEL);
+                    isa.convolve(TransformOutput::<N, M> {
+                        products,
+                        tiles,
+                        output: &mut output[channels.start * to.stride + left..],
+                        rows: targets,
+                        stride: to.stride,
+                        slopes: self.slopes.as_ref().map(|slopes| &slopes[channels.clone()]),
+                        bias: &self.bias[channels],
+                    });
+                }
             }
         }
+    }
+
+    fn panels(&self) -> usize {
+        self.outputs().div_ceil(PANEL)
+    }
+
+    /// A spare panel repeats the last one.
+    fn panel_weights(&self, panel: usize) -> &[[f32; PANEL]] {
+        let len = (self.tile + 2).pow(2) * self.inputs;
+        &self.weights[panel.min(self.panels() - 1) * len..][..len]
     }
 }
 
 #[inline(always)]
 fn mix(shares: &[f32; 3], taps: &[[f32; PANEL]; 3]) -> [f32; PANEL] {
-    std::array::from_fn(|i| {
-        shares[0] * taps[0][i] + shares[1] * taps[1][i] + shares[2] * taps[2][i]
-    })
+    from_fn(|i| shares[0] * taps[0][i] + shares[1] * taps[1][i] + shares[2] * taps[2][i])
 }

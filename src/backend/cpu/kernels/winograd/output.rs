@@ -1,11 +1,11 @@
 //! From products to a tensor's rows, with the bias and perhaps PReLU.
 
 use super::lines::{SPAN, output_line};
-use super::{Block, PANEL, TILES};
-use crate::simd::{Kernel, Lanes, Simd};
+use super::{Block, PANEL, VECTORS};
+use crate::simd::{Convolution, Lanes, Places};
 
-pub(super) struct TransformOutput<'a, const M: usize> {
-    pub products: &'a Block,
+pub(super) struct TransformOutput<'a, const N: usize, const M: usize> {
+    pub products: &'a Block<N>,
     pub tiles: usize,
     pub output: &'a mut [Lanes],
     /// Where in `output` the rows of the first channel's first tile start.
@@ -15,11 +15,9 @@ pub(super) struct TransformOutput<'a, const M: usize> {
     pub slopes: Option<&'a [f32]>,
 }
 
-impl<const M: usize> Kernel for TransformOutput<'_, M> {
-    type Output = ();
-
+impl<const N: usize, const M: usize> Convolution<N> for TransformOutput<'_, N, M> {
     #[inline(always)]
-    fn run<S: Simd>(self, s: S) {
+    fn run<S: Places<N>>(self, s: S) {
         // Two copies, so that neither has a branch among its registers.
         match self.slopes {
             Some(slopes) => self.run_with(s, Some(slopes)),
@@ -28,20 +26,20 @@ impl<const M: usize> Kernel for TransformOutput<'_, M> {
     }
 }
 
-impl<const M: usize> TransformOutput<'_, M> {
+impl<const N: usize, const M: usize> TransformOutput<'_, N, M> {
     #[inline(always)]
-    fn run_with<S: Simd>(self, s: S, slopes: Option<&[f32]>) {
+    fn run_with<S: Places<N>>(self, s: S, slopes: Option<&[f32]>) {
         let Self { products, tiles, output, rows, stride, bias, .. } = self;
-        assert!(tiles <= TILES && (1..=PANEL).contains(&bias.len()));
+        assert!(tiles <= VECTORS * N && (1..=PANEL).contains(&bias.len()));
         let reach = (bias.len() - 1) * stride + tiles * M;
         assert!(rows.iter().all(|row| row + reach <= output.len()));
         for channel in 0..bias.len() {
-            for tile in 0..tiles {
+            for vector in 0..tiles.div_ceil(N) {
                 let mut half = [[s.splat(0.0); SPAN]; M];
                 for x in 0..M + 2 {
                     let mut line = [s.splat(0.0); SPAN];
                     for y in 0..M + 2 {
-                        line[y] = s.load(&products.0[y * (M + 2) + x][channel][tile]);
+                        line[y] = s.load_together(&products.0[y * (M + 2) + x][channel][vector]);
                     }
                     if x == 1 {
                         // Position (1, 1) reaches every output with weight 1.
@@ -58,9 +56,13 @@ impl<const M: usize> TransformOutput<'_, M> {
                         if let Some(slopes) = slopes {
                             line[x] = s.prelu(line[x], s.splat(slopes[channel]));
                         }
-                        let at = rows[y] + channel * stride + tile * M + x;
-                        // SAFETY: it is less than `reach` past the row's start.
-                        s.store(line[x], unsafe { output.get_unchecked_mut(at) });
+                        for place in 0..N {
+                            // A spare place repeats the last tile.
+                            let tile = (vector * N + place).min(tiles - 1);
+                            let at = rows[y] + channel * stride + tile * M + x;
+                            // SAFETY: it is less than `reach` past the row's start.
+                            s.store_place(line[x], place, unsafe { output.get_unchecked_mut(at) });
+                        }
                     }
                 }
             }
