@@ -25,7 +25,7 @@ pub(super) struct Member {
 /// How much company each has: 0 when it is alone.
 pub(super) fn company(members: &[Member]) -> Vec<f32> {
     let mut from_top: Vec<usize> = (0..members.len()).collect();
-    from_top.sort_by(|&a, &b| members[a].height().total_cmp(&members[b].height()));
+    from_top.sort_by(|&a, &b| members[a].center_y().total_cmp(&members[b].center_y()));
     let mut companies = vec![0.0; members.len()];
     for (place, &index) in from_top.iter().enumerate() {
         let member = members[index];
@@ -47,8 +47,7 @@ pub(super) fn company(members: &[Member]) -> Vec<f32> {
 }
 
 impl Member {
-    /// In the photo.
-    fn height(&self) -> f32 {
+    fn center_y(&self) -> f32 {
         self.bbox.center().y
     }
 
@@ -57,7 +56,7 @@ impl Member {
     }
 
     fn nearness(&self, other: &Self) -> f32 {
-        1.0 - (self.height() - other.height()).abs() / (REACH * self.bbox.longer_side())
+        1.0 - (self.center_y() - other.center_y()).abs() / (REACH * self.bbox.longer_side())
     }
 
     fn likeness(&self, other: &Self) -> f32 {

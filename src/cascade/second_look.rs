@@ -10,59 +10,86 @@ use crate::model::{SecondLook, Stage};
 /// The keypoint that each one becomes in a mirror.
 const OPPOSITE_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
 
+/// For each inspection, what O passed, in the order of its crops.
+type Answers = Vec<Vec<Passed>>;
+
 /// What O says of every crop, and how many needed the second look.
 pub(super) fn inspect_twice(
     networks: &dyn Batch,
     inspections: &[Inspection],
     rule: SecondLook,
-) -> Result<(Vec<Vec<Passed>>, usize)> {
+) -> Result<(Answers, usize)> {
     let mirrors: Vec<View> = inspections.iter().map(|each| each.image.mirrored()).collect();
-    let inspect = |all: &[Inspection]| networks.inspect_all(Stage::Output, all, f32::MIN);
-    let mirrored = |chosen: &[Vec<usize>]| -> Vec<Inspection> {
-        let all = inspections.iter().zip(&mirrors).zip(chosen);
-        all.map(|((plain, image), chosen)| Inspection {
-            image,
-            crops: chosen.iter().map(|&crop| plain.crops[crop]).collect(),
-        })
-        .collect()
-    };
-
-    let chosen: Vec<Vec<usize>>;
-    let mut first;
-    let second;
-    if networks.is_slow_to_answer() {
-        // Looking at every crop twice takes less time than asking twice.
-        chosen = inspections.iter().map(|each| (0..each.crops.len()).collect()).collect();
-        first = inspect(&[inspections, &mirrored(&chosen)].concat())?;
-        second = first.split_off(inspections.len());
+    let (mut first, second) = if networks.is_slow_to_answer() {
+        ask_once(networks, inspections, &mirrors, rule)?
     } else {
-        first = inspect(inspections)?;
-        let due = |(plain, passed): (&Inspection, &Vec<Passed>)| {
-            let due = passed.iter().filter(|each| is_due(rule, &plain.crops, each));
-            due.map(|each| each.crop).collect()
-        };
-        chosen = inspections.iter().zip(&first).map(due).collect();
-        second = inspect(&mirrored(&chosen))?;
-    }
-
-    let mut looks = 0;
-    for (number, passed) in first.iter_mut().enumerate() {
-        for again in &second[number] {
-            let crop = chosen[number][again.crop];
-            let Ok(place) = passed.binary_search_by_key(&crop, |each| each.crop) else { continue };
-            let own = &mut passed[place];
-            if is_due(rule, &inspections[number].crops, own) {
+        ask_twice(networks, inspections, &mirrors, rule)?
+    };
+    for (passed, again) in first.iter_mut().zip(&second) {
+        for own in passed {
+            if let Some(again) = answer_for(again, own.crop) {
                 own.verdict = mean(&own.verdict, &unmirrored(&again.verdict));
-                looks += 1;
             }
         }
     }
-    Ok((first, looks))
+    Ok((first, second.iter().map(Vec::len).sum()))
 }
 
-fn is_due(rule: SecondLook, crops: &[Rect], passed: &Passed) -> bool {
-    let Verdict { logit, place: [_, _, log_width, log_height], .. } = passed.verdict;
-    let side = crops[passed.crop].width() as f32 * log_width.max(log_height).exp();
+/// The plain answers, and the mirrored ones that are due. Only those are asked for.
+fn ask_twice(
+    networks: &dyn Batch,
+    inspections: &[Inspection],
+    mirrors: &[View],
+    rule: SecondLook,
+) -> Result<(Answers, Answers)> {
+    let first = networks.inspect_all(Stage::Output, inspections, f32::MIN)?;
+    let due = due_crops(rule, inspections, &first);
+    let mut mirrored = Vec::new();
+    for ((plain, image), due) in inspections.iter().zip(mirrors).zip(&due) {
+        let crops = due.iter().map(|&crop| plain.crops[crop]).collect();
+        mirrored.push(Inspection { image, crops });
+    }
+    let mut second = networks.inspect_all(Stage::Output, &mirrored, f32::MIN)?;
+    for (again, due) in second.iter_mut().zip(&due) {
+        again.iter_mut().for_each(|each| each.crop = due[each.crop]);
+    }
+    Ok((first, second))
+}
+
+/// The same, where looking at every crop twice takes less time than a second wait.
+fn ask_once(
+    networks: &dyn Batch,
+    inspections: &[Inspection],
+    mirrors: &[View],
+    rule: SecondLook,
+) -> Result<(Answers, Answers)> {
+    let mut both = inspections.to_vec();
+    for (plain, image) in inspections.iter().zip(mirrors) {
+        both.push(Inspection { image, crops: plain.crops.clone() });
+    }
+    let mut first = networks.inspect_all(Stage::Output, &both, f32::MIN)?;
+    let mut second = first.split_off(inspections.len());
+    for (again, due) in second.iter_mut().zip(due_crops(rule, inspections, &first)) {
+        again.retain(|each| due.binary_search(&each.crop).is_ok());
+    }
+    Ok((first, second))
+}
+
+fn answer_for(answers: &[Passed], crop: usize) -> Option<&Passed> {
+    answers.binary_search_by_key(&crop, |each| each.crop).ok().map(|place| &answers[place])
+}
+
+fn due_crops(rule: SecondLook, inspections: &[Inspection], first: &Answers) -> Vec<Vec<usize>> {
+    let of_one = |(plain, passed): (&Inspection, &Vec<Passed>)| {
+        let due = passed.iter().filter(|each| is_due(rule, plain.crops[each.crop], &each.verdict));
+        due.map(|each| each.crop).collect()
+    };
+    inspections.iter().zip(first).map(of_one).collect()
+}
+
+fn is_due(rule: SecondLook, crop: Rect, verdict: &Verdict) -> bool {
+    let Verdict { logit, place: [_, _, log_width, log_height], .. } = *verdict;
+    let side = crop.width() as f32 * log_width.max(log_height).exp();
     logit > -rule.doubt && (logit < rule.doubt || side >= rule.size)
 }
 

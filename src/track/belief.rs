@@ -15,7 +15,9 @@ impl Belief {
     pub const FIRM: Self = Self { sightings: ENOUGH_SIGHTINGS };
 
     pub fn from_first(confidence: f32) -> Self {
-        if confidence >= LIKELY { Self::FIRM } else { Self { sightings: 1 } }
+        let mut belief = Self { sightings: 0 };
+        belief.weigh(confidence, 0.0);
+        belief
     }
 
     /// `weakest_new` is the confidence from which a detection begins a track.
