@@ -28,9 +28,9 @@ const RULES: Centred = Centred {
     output: Framing { context: 1.25, margin: 16.0 },
     overlaps: [0.4; 3],
     scorings: [
-        Scoring { stages: [1.0, 0.0, 0.0], size: 1.0, bias: -4.0 },
-        Scoring { stages: [0.0, 1.0, 0.0], size: 0.0, bias: 0.0 },
-        Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, bias: -1.0 },
+        Scoring { stages: [1.0, 0.0, 0.0], size: 1.0, output_by_size: 0.0, bias: -4.0 },
+        Scoring { stages: [0.0, 1.0, 0.0], size: 0.0, output_by_size: 0.0, bias: 0.0 },
+        Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, output_by_size: 0.0, bias: -1.0 },
     ],
     company: 1.0,
     second_look: SecondLook { doubt: 1.5, size: 100.0 },
@@ -108,6 +108,10 @@ impl Networks for FakeNetworks {
 }
 
 fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
+    search_by(&RULES, faces, FaceSizes { smallest, largest })
+}
+
+fn search_by(model: &Centred, faces: &[Planted], sizes: FaceSizes) -> Vec<Found> {
     let blank = vec![0; IMAGE.area()];
     let pixels = Pixels::new(&blank, IMAGE.width as u32, IMAGE.height as u32, PixelOrder::Gray);
     let image = View {
@@ -119,11 +123,10 @@ fn search(faces: &[Planted], smallest: f64, largest: f64) -> Vec<Found> {
         oversampling: 1.0,
         cancel: &crate::Cancel::new(),
     };
-    let sizes = FaceSizes { smallest, largest };
-    let pyramid = Pyramid::new(IMAGE, sizes, RULES.sweep, 0.5, u64::MAX).unwrap();
+    let pyramid = Pyramid::new(IMAGE, sizes, model.sweep, 0.5, u64::MAX).unwrap();
     let limits = Limits::new([0.5; 3], Suppression::default());
     let stages = Stages {
-        rules: CentredRules { limits, model: &RULES, window: WINDOW, stride: STRIDE },
+        rules: CentredRules { limits, model, window: WINDOW, stride: STRIDE },
         networks: &InTurn(&FakeNetworks(faces.to_vec())),
         searches: &[Search { image, start: Start::Pyramid(&pyramid) }],
         cost: &|_, _| 0,
@@ -158,6 +161,18 @@ fn the_score_weighs_all_three_stages_and_orders_the_faces() {
     let found = search(&[weaker, stronger], 12.0, f64::INFINITY);
     assert_found(&found, &[stronger, weaker]);
     assert_eq!([found[0].logit, found[1].logit], [2.75, 0.5]);
+}
+
+#[test]
+fn o_counts_for_more_on_a_larger_face() {
+    let mut model = RULES;
+    // With these from P and R, the score is 4 plus O's part, whose weight gains 1 at each doubling.
+    model.scorings[Stage::Output as usize].output_by_size = 2.0_f32.ln().recip();
+    let sizes = FaceSizes { smallest: 12.0, largest: f64::INFINITY };
+    for (height, logit, expected) in [(16.0, -0.5, 3.0), (64.0, -0.5, 2.0), (200.0, 1.0, 9.0)] {
+        let found = search_by(&model, &[planted(99.0, 9.0, height, [4.0, 8.0, logit])], sizes);
+        assert!((found[0].logit - expected).abs() < 1e-4, "{found:?} at {height}");
+    }
 }
 
 #[test]

@@ -97,8 +97,13 @@ impl Metadata {
             let range = if stage == Stage::Propose { 0.01..=*WEIGHTS.end() } else { WEIGHTS };
             stages[earlier] = self.number(SCORE_KEYS[earlier], range)?;
         }
+        let output_by_size = match stage {
+            Stage::Output => self.number("score_onet_by_size", WEIGHTS)?,
+            Stage::Propose | Stage::Refine => 0.0,
+        };
         Ok(Scoring {
             stages,
+            output_by_size,
             size: self.number("score_size", WEIGHTS)?,
             bias: self.number("score_bias", WEIGHTS)?,
         })
@@ -152,6 +157,7 @@ impl Metadata {
             self.add(key, weight);
         }
         if stage == Stage::Output {
+            self.add("score_onet_by_size", scoring.output_by_size);
             self.add("score_company", company);
         }
         self.add("score_size", scoring.size);

@@ -1,5 +1,7 @@
 //! How a model's networks search an image, and what their outputs mean.
 
+use super::Stage;
+
 /// Above this the pyramid has hundreds of levels that differ in nothing.
 pub(crate) const LARGEST_SCALE_FACTOR: f64 = 0.99;
 
@@ -61,6 +63,9 @@ pub(crate) struct Scoring {
     pub stages: [f32; 3],
     /// For the logarithm of the face's longer side.
     pub size: f32,
+    /// O's weight gains this for each unit of that logarithm above the least. The larger a face,
+    /// the more O can see, so a large hand that it doubts must not pass by its size.
+    pub output_by_size: f32,
     pub bias: f32,
 }
 
@@ -71,8 +76,11 @@ impl Scoring {
 
     pub fn of(&self, logits: [f32; 3], side: f32) -> f32 {
         let weighted = logits.iter().zip(self.stages).map(|(logit, weight)| logit * weight);
+        let side = side.clamp(Self::SMALLEST, Self::LARGEST);
+        let output_gain = self.output_by_size * (side / Self::SMALLEST).ln();
         weighted.sum::<f32>()
-            + self.size * side.clamp(Self::SMALLEST, Self::LARGEST).ln()
+            + output_gain * logits[Stage::Output as usize]
+            + self.size * side.ln()
             + self.bias
     }
 

@@ -66,7 +66,7 @@ def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_p
 @pytest.mark.parametrize("name", ["astronaut.png", "../docs/faces.jpg"])
 def test_the_cascade_that_is_tuned_is_the_one_that_the_engine_runs(name, tmp_path):
     cv2.imwrite(str(tmp_path / "photo.png"), cv2.imread(str(ROOT / "assets" / name)))
-    scores = ((1.2, 0.5, -3), (0.4, 1, -0.1, -1), (0.2, 0.5, 0.8, 0.7, 0.1, -1))
+    scores = ((1.2, 0.5, -3), (0.4, 1, -0.1, -1), (0.2, 0.5, 0.6, 0.15, 0.7, 0.1, -1))
     # Loose enough that weak candidates, in every level, come through too.
     search = Search(thresholds=(0.05, 0.01, 0.002), scores=scores)
     networks = read_networks(BUILT_IN)

@@ -165,7 +165,10 @@ def _mirrored_outputs(network: Network, crops: Tensor) -> Tensor:
 def evidence(candidates: Candidates) -> Tensor:
     """What a stage's score weighs, for each of its candidates."""
     size = boxes.side(candidates.boxes).clamp(*SCORED_SIZES).log()[:, None]
-    last = [candidates.company[:, None]] if candidates.stage == 2 else []
+    last = []
+    if candidates.stage == 2:
+        output_by_size = candidates.logits[:, 2:] * (size - math.log(SCORED_SIZES[0]))
+        last = [output_by_size, candidates.company[:, None]]
     return torch.cat([candidates.logits, *last, size, torch.ones_like(size)], 1)
 
 

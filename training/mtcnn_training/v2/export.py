@@ -40,7 +40,7 @@ def _metadata(stage: int, network: Network, search: Search) -> dict[str, float]:
     if stage == 2:
         entries["mirror_doubt"] = search.mirror_doubt
         entries["mirror_size"] = search.mirror_size
-        score_keys.append("score_company")
+        score_keys += ["score_onet_by_size", "score_company"]
     score_keys += ["score_size", "score_bias"]
     entries.update(zip(score_keys, search.scores[stage], strict=True))
     # It comes last, so that the engine can tell a file that was cut off.

@@ -13,9 +13,9 @@ class Search:
     # In a level's pixels: the smallest and the largest face that P is relied on for.
     level_faces: tuple[float, float] = (6, 15)
     # Each stage's threshold is on a weighted sum: of the logits so far, of ln(size), and of 1.
-    # The last stage weighs a face's company too, after the logits.
+    # The last stage also weighs, after the logits, O's times ln(size / 8), and a face's company.
     # P sees every level alike, though faces are far denser in the coarse ones.
-    scores: tuple[tuple[float, ...], ...] = ((1, 1, -3), (0, 1, 0, 0), (0, 0, 1, 0, 0, 0))
+    scores: tuple[tuple[float, ...], ...] = ((1, 1, -3), (0, 1, 0, 0), (0, 0, 1, 0, 0, 0, 0))
     # O sees a crop again, mirrored, if its logit is this near zero, or higher on a large face.
-    mirror_doubt: float = 1.5
-    mirror_size: float = 40
+    mirror_doubt: float = 1.25
+    mirror_size: float = 64
