@@ -1,6 +1,6 @@
 //! Instruction sets: a token for each, the vectors that they work on, and the choice between them.
 //!
-//! Everything that a [`Kernel`] calls is `#[inline(always)]`, and its loops hold no closures: only
+//! Everything that a [`Kernel`] or a [`Convolution`] calls is `#[inline(always)]`, and its loops hold no closures: only
 //! code inlined into the token's entry point is compiled with that token's instructions.
 
 #![allow(unsafe_code, reason = "intrinsics")]
@@ -73,6 +73,17 @@ impl Isa {
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
         }
+    }
+
+    /// The entry point for vectors of two places, if it has them.
+    #[cfg(target_arch = "x86_64")]
+    pub fn wide(self) -> Option<impl Convolver<2>> {
+        if let Self::Avx512(_, token) = self { Some(token) } else { None }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn wide(self) -> Option<impl Convolver<2>> {
+        None::<std::convert::Infallible>
     }
 
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {

@@ -9,10 +9,9 @@ const ROUNDS: usize = 200_000;
 
 /// Runs the burst, and returns how many multiply-adds it held.
 pub(crate) fn multiply_add_burst(isa: Isa) -> usize {
-    match isa {
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx512(_, wide) => burst_on(wide),
-        _ => burst_on(isa),
+    match isa.wide() {
+        Some(wide) => burst_on(wide),
+        None => burst_on(isa),
     }
 }
 

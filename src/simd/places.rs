@@ -46,6 +46,13 @@ impl Convolver<1> for Isa {
     }
 }
 
+/// Stands for wide vectors on the CPUs that never have them.
+impl Convolver<2> for std::convert::Infallible {
+    fn convolve(self, _: impl Convolution<2>) {
+        match self {}
+    }
+}
+
 struct OnePlace<K>(K);
 
 impl<K: Convolution<1>> Kernel for OnePlace<K> {

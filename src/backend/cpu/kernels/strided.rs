@@ -41,13 +41,12 @@ impl Strided {
     /// Makes one row. Each job's sums and operands about fill the registers.
     pub fn run(&self, isa: Isa, band: Band) {
         let panels = &self.panels;
-        match (isa, band.to.width) {
-            #[cfg(target_arch = "x86_64")]
-            (Isa::Avx512(_, wide), 4..) if panels.len() == 3 => {
+        match (isa.wide(), band.to.width) {
+            // Taking three panels in twos would waste a quarter of the work.
+            (Some(wide), 4..) if panels.len() == 3 => {
                 wide.convolve(Job::<4, 2, 3> { panels, band });
             }
-            #[cfg(target_arch = "x86_64")]
-            (Isa::Avx512(_, wide), 6..) => wide.convolve(Job::<6, 3, 2> { panels, band }),
+            (Some(wide), 6..) => wide.convolve(Job::<6, 3, 2> { panels, band }),
             (_, 3..) => isa.convolve(Job::<3, 3, 1> { panels, band }),
             _ => isa.convolve(Job::<1, 1, 1> { panels, band }),
         }

@@ -16,7 +16,7 @@ use super::{Band, PANEL};
 use crate::network::Layer;
 use crate::simd::{Convolver, Isa, Lanes};
 
-/// One product sums three vectors of tiles by four channels, which with its operands fills 16 registers.
+/// One product sums three vectors of tiles by a panel, which with its operands fills 16 registers.
 const VECTORS: usize = 3;
 /// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
 const RESERVED_BLOCKS: usize = 32;
@@ -31,7 +31,6 @@ struct Block<const N: usize>([[[[Lanes; N]; VECTORS]; PANEL]; SPAN * SPAN]);
 #[derive(Default)]
 pub(crate) struct Blocks {
     narrow: Vec<Block<1>>,
-    #[cfg(target_arch = "x86_64")]
     wide: Vec<Block<2>>,
 }
 
@@ -88,11 +87,10 @@ impl Winograd {
 
     /// Makes one row of tiles. They are written whole, so the output's stride must have room.
     pub fn run(&self, isa: Isa, band: Band, scratch: &mut Blocks) {
-        match (isa, band.to.width.div_ceil(self.tile)) {
+        match (isa.wide(), band.to.width.div_ceil(self.tile)) {
             // A short row cannot afford a spare half vector, and a first layer waits on memory.
-            #[cfg(target_arch = "x86_64")]
-            (Isa::Avx512(_, wide), 2 | 4 | 6..) if self.inputs > 3 => {
-                self.run_on(wide, band, &mut scratch.wide)
+            (Some(wide), 2 | 4 | 6..) if self.inputs > 3 => {
+                self.run_on(wide, band, &mut scratch.wide);
             }
             _ => self.run_on(isa, band, &mut scratch.narrow),
         }
