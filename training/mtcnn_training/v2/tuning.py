@@ -26,8 +26,9 @@ MOST_CELLS_PER_CROP = 8
 # The score decides which of a face's boxes survives, so it is fitted again on its own survivors.
 FINAL_CALIBRATIONS = 3
 # A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
-# its size. On the photos held aside that is best for the mean AP of large, middling and all faces.
-SIZE_PREFERENCE = 1.3
+# its size. On the photos held aside, the AP of all faces is best at 0.9, and that of large ones
+# is still rising at 1.7. All faces are the harder target.
+SIZE_PREFERENCE = 1.1
 # Programs written for any MTCNN pass these as P's and R's thresholds, so each stage's score is
 # shifted until they are the right ones. Only the last score need be a chance.
 CUSTOMARY_THRESHOLDS = (0.6, 0.7)
@@ -42,8 +43,8 @@ log = logging.getLogger(__name__)
 class Budget:
     """What may pass each stage, as a mean per photo. The crops set the speed."""
 
-    refine_crops: float = 180
-    output_crops: float = 28
+    refine_crops: float = 200
+    output_crops: float = 32
     false_faces: float = 0.35
 
 
