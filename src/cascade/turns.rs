@@ -10,11 +10,13 @@ use crate::{Point, Result};
 const OVERLAP: f32 = 0.5;
 /// In logits. Most faces of a photo are the same way up, so that turn wins close calls.
 const PREVAILING_BONUS: f32 = 2.0;
+/// In logits: odds of one in twenty. Three other turns are three more chances for a false face.
+const OTHER_TURN_DOUBT: f32 = 3.0;
 
 /// Each face once, in the unturned image of this size, at the turn that sees it best.
 ///
 /// A confidence that is a chance holds for a photo that is the right way up. Given the threshold
-/// of such a model, a face at any other turn loses the bonus for good, and must still pass.
+/// of such a model, a face at any other turn is doubted, and must still pass.
 pub(crate) fn merge_turns(
     by_turn: &[(Turn, Vec<Found>)],
     size: Size,
@@ -36,7 +38,7 @@ pub(crate) fn merge_turns(
     let mut kept = survivors(&faces, ranked, Overlap::Min, OVERLAP)?;
     if let Some(threshold) = calibrated_threshold {
         for (_, face) in kept.iter_mut().filter(|(turn, _)| prevailing != Some(*turn)) {
-            face.logit -= PREVAILING_BONUS;
+            face.logit -= OTHER_TURN_DOUBT;
         }
         kept.retain(|(_, face)| face.logit >= logit(threshold));
     }
@@ -78,6 +80,6 @@ mod tests {
             faces.unwrap().iter().map(|(_, face)| face.logit).collect()
         };
         assert_eq!(logits(None), [9.0, 5.0, 1.5, 0.5]);
-        assert_eq!(logits(Some(0.5)), [9.0, 3.0, 0.5]);
+        assert_eq!(logits(Some(0.5)), [9.0, 2.0, 0.5]);
     }
 }
