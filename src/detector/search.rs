@@ -4,6 +4,7 @@ use super::{Detection, Detector, Face, Options};
 use crate::cascade::{FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, merge_turns};
 use crate::geometry::{Size, Turn};
 use crate::imaging::{Halvings, Scaling, View};
+use crate::model::short_of_certain;
 use crate::photo::check_pixel_limit;
 use crate::{Photo, Pixels, Result};
 
@@ -112,7 +113,10 @@ impl Detector {
         let mut faces = Vec::new();
         let [.., threshold] = self.options.thresholds;
         let calibrated_threshold = self.model.scheme().is_calibrated().then_some(threshold);
-        for (turn, found) in merge_turns(by_turn, size, calibrated_threshold)? {
+        for (turn, mut found) in merge_turns(by_turn, size, calibrated_threshold)? {
+            if self.model.scheme().is_calibrated() {
+                found.logit = short_of_certain(found.logit);
+            }
             faces.extend(Face::inside(
                 size,
                 found,

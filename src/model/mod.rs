@@ -21,6 +21,7 @@ use prost::bytes::Bytes;
 pub(crate) use self::scheme::Scoring;
 pub(crate) use self::scheme::{
     Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, SecondLook, Sweep, logit, probability,
+    short_of_certain,
 };
 pub(crate) use self::stage::Stage;
 

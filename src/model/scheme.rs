@@ -123,6 +123,12 @@ pub(crate) fn logit(probability: f32) -> f32 {
     (probability / (1.0 - probability)).ln()
 }
 
+/// In the same order, but never so high that its probability rounds to 1.
+pub(crate) fn short_of_certain(logit: f32) -> f32 {
+    const SURE: f32 = 11.0;
+    if logit > SURE { SURE + (logit - SURE).min(100.0).ln_1p() } else { logit }
+}
+
 pub(crate) fn probability(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }

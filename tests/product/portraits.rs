@@ -71,13 +71,16 @@ fn id_photo(head: f32) -> CropOptions {
 #[test]
 fn an_id_photo_has_its_shape_its_eye_line_and_the_photos_own_resolution() {
     let face = her_face();
-    let crop = render::crop(&photo(astronaut()), face, &id_photo(0.7)).unwrap();
+    let mut options = id_photo(0.7);
+    // At 45%, the crop's top is within a pixel of the photo's.
+    options.eye_line = Some(0.42);
+    let crop = render::crop(&photo(astronaut()), face, &options).unwrap();
     let height = f64::from(crop.photo.height());
     assert!((f64::from(crop.photo.width()) - height * 35.0 / 45.0).abs() <= 0.5);
     assert!((0.99..=1.0).contains(&crop.scale()) && !crop.is_padded);
     let [_, [_, scale, shift]] = crop.matrix;
     let eyes = f64::from(face.keypoints.left_eye.y + face.keypoints.right_eye.y) / 2.0;
-    assert!(((eyes * scale + shift) / height - 0.45).abs() < 1e-3);
+    assert!(((eyes * scale + shift) / height - 0.42).abs() < 1e-3);
     // Her hair starts at row 17, and her chin ends at row 174.
     assert!((157.0 / height - 0.7).abs() < 0.06, "{height}");
 }
