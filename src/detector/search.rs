@@ -112,9 +112,10 @@ impl Detector {
         let is_turned = by_turn.len() > 1;
         let mut faces = Vec::new();
         let [.., threshold] = self.options.thresholds;
-        let calibrated_threshold = self.model.scheme().is_calibrated().then_some(threshold);
+        let is_calibrated = self.model.scheme().is_calibrated();
+        let calibrated_threshold = is_calibrated.then_some(threshold);
         for (turn, mut found) in merge_turns(by_turn, size, calibrated_threshold)? {
-            if self.model.scheme().is_calibrated() {
+            if is_calibrated {
                 found.logit = short_of_certain(found.logit);
             }
             faces.extend(Face::inside(

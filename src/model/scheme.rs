@@ -76,11 +76,11 @@ impl Scoring {
 
     pub fn of(&self, logits: [f32; 3], side: f32) -> f32 {
         let weighted = logits.iter().zip(self.stages).map(|(logit, weight)| logit * weight);
-        let side = side.clamp(Self::SMALLEST, Self::LARGEST);
-        let output_gain = self.output_by_size * (side / Self::SMALLEST).ln();
+        let log_side = side.clamp(Self::SMALLEST, Self::LARGEST).ln();
+        let output_gain = self.output_by_size * (log_side - Self::SMALLEST.ln());
         weighted.sum::<f32>()
             + output_gain * logits[Stage::Output as usize]
-            + self.size * side.ln()
+            + self.size * log_side
             + self.bias
     }
 
@@ -131,4 +131,17 @@ pub(crate) fn short_of_certain(logit: f32) -> f32 {
 
 pub(crate) fn probability(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_surest_faces_keep_their_order_below_a_confidence_of_one() {
+        let confidences = [3.0, 11.0, 18.0, 30.0, 1e9].map(short_of_certain).map(probability);
+        assert_eq!(confidences[0], probability(3.0));
+        assert!(confidences.is_sorted_by(|lower, higher| lower < higher), "{confidences:?}");
+        assert!(confidences[4] < 1.0);
+    }
 }
