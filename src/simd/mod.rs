@@ -1,7 +1,8 @@
 //! Instruction sets: a token for each, the vectors that they work on, and the choice between them.
 //!
-//! Everything that a [`Kernel`] or a [`Convolution`] calls is `#[inline(always)]`, and its loops hold no closures: only
-//! code inlined into the token's entry point is compiled with that token's instructions.
+//! Everything that a [`Kernel`] or a [`Convolution`] calls is `#[inline(always)]`, and its loops
+//! hold no closures: only code inlined into the token's entry point is compiled with that token's
+//! instructions.
 
 #![allow(unsafe_code, reason = "intrinsics")]
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers")]

@@ -81,6 +81,7 @@ impl<const N: usize, const COLUMNS: usize, const P: usize, const G: usize> Convo
 {
     #[inline(always)]
     fn run<S: Places<N>>(self, s: S) {
+        const { assert!(COLUMNS == N * P) };
         let Self { panels, band: Band { input, from, output, to, top } } = self;
         let mut rows = [input; KERNEL];
         for y in 0..KERNEL {
@@ -128,10 +129,9 @@ impl<const N: usize, const COLUMNS: usize, const P: usize, const G: usize> Convo
 
 impl<const COLUMNS: usize, const P: usize, const G: usize> Job<'_, COLUMNS, P, G> {
     /// Adjacent vectors hold adjacent columns, so one's last tap is the next one's first.
-    /// A spare place repeats the last column.
     #[inline(always)]
     fn column(vector: usize, place: usize) -> usize {
-        (vector + place * P).min(COLUMNS - 1)
+        vector + place * P
     }
 
     /// # Safety
