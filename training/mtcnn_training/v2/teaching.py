@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -37,7 +37,7 @@ class Kind:
 
 PORTRAITS = Kind("portraits", longest_side=256, zoom=0.75, sure=0.55, doubtful=0.2)
 PEOPLE = Kind("people", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
-MASKED = Kind("masked", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
+MASKED = replace(PEOPLE, name="masked")
 THINGS = Kind("things", longest_side=384, zoom=1, sure=0.7, doubtful=0.4)
 # The teacher takes many pets for faces, so it only saves their owners from being background.
 ANIMALS = Kind("animals", longest_side=320, zoom=1, sure=2, doubtful=0.72)
