@@ -1,4 +1,7 @@
-"""Peak memory for one large photo in each format, and through a long batch. Linux only."""
+"""Peak memory for one large photo in each format, and through a long batch. Linux only.
+
+It measures the default model, unless MTCNN_MODEL names another.
+"""
 
 import argparse
 import random
@@ -7,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BINARY, authors, data, large_photos, measure
+from harness import BINARY, data, large_photos, measure
 
 ROUNDS = 10
 
@@ -17,7 +20,7 @@ def by_format(work: Path, megapixels: int, formats: list[str]) -> None:
     bound = 2 * rgb_mib + 64
     print(f"| Format | Peak MiB | Times RGB | Within {bound:.0f} MiB |\n|---|---|---|---|")
     for photo in large_photos(work, megapixels, *formats):
-        peak = measure([BINARY, "detect", *authors(), photo]).peak_mib
+        peak = measure([BINARY, "detect", photo]).peak_mib
         cells = f"{peak:.0f} | {peak / rgb_mib:.2f} | {'yes' if peak <= bound else 'NO'}"
         print(f"| {photo.name} | {cells} |", flush=True)
 
@@ -36,7 +39,7 @@ def long_batch(work: Path) -> None:
     listing.write_text("".join(f"{photo}\n" for each in rounds for photo in each))
 
     print("| Photos | Peak MiB in the last thousand | Lowest MiB |\n|---|---|---|")
-    command: list[str | Path] = [BINARY, "detect", *authors(), "--files-from", listing]
+    command: list[str | Path] = [BINARY, "detect", "--files-from", listing]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         resident: list[list[int]] = []
         for done, _ in enumerate(process.stdout or [], 1):
