@@ -1,10 +1,13 @@
-//! AVX-512: one register holds the lanes of two places. Only convolutions use it, and they give
+//! AVX-512: one register holds the lanes of two channels. Only convolutions use it, and they give
 //! the same bits as with AVX2.
+//!
+//! The two channels alternate. A plain load can then repeat a pair of weights, or either channel of
+//! a stashed vector, and the shuffle unit, which is also a multiplier, stays free.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Arithmetic, Convolution, Convolver, Lanes, Places};
+use super::{Arithmetic, Channels, Convolution, Convolver, Lanes};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Avx512(());
@@ -79,34 +82,64 @@ impl Arithmetic for Avx512 {
     }
 }
 
-impl Places<2> for Avx512 {
+impl Channels<2> for Avx512 {
+    type Part = __m256;
+
     #[inline(always)]
-    fn load_apart(self, [low, high]: [&Lanes; 2]) -> V {
+    fn splat_each(self, values: &[f32; 2]) -> V {
+        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
+        unsafe { _mm512_castpd_ps(_mm512_set1_pd(values.as_ptr().cast::<f64>().read_unaligned())) }
+    }
+    #[inline(always)]
+    fn load_repeated(self, source: &Lanes) -> V {
         // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
         unsafe {
-            let low = _mm512_castps256_ps512(_mm256_loadu_ps(low.0.as_ptr()));
-            _mm512_insertf32x8::<1>(low, _mm256_loadu_ps(high.0.as_ptr()))
+            let twice = _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7);
+            let lanes = _mm512_zextps256_ps512(_mm256_loadu_ps(source.0.as_ptr()));
+            _mm512_permutexvar_ps(twice, lanes)
         }
     }
     #[inline(always)]
-    fn load_together(self, source: &[Lanes; 2]) -> V {
+    fn load_apart(self, [first, second]: [&Lanes; 2]) -> V {
+        // SAFETY: the token proves AVX-512, and the references cover the bytes touched.
+        unsafe {
+            let in_turns =
+                _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let first = _mm512_zextps256_ps512(_mm256_loadu_ps(first.0.as_ptr()));
+            let second = _mm512_zextps256_ps512(_mm256_loadu_ps(second.0.as_ptr()));
+            _mm512_permutex2var_ps(first, in_turns, second)
+        }
+    }
+    #[inline(always)]
+    fn split(self, value: V) -> [__m256; 2] {
+        // SAFETY: the token proves AVX-512.
+        unsafe {
+            let evens_first =
+                _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+            // Unsettled, it would be compiled as one shuffle for each half.
+            let sorted = self.settle(_mm512_permutexvar_ps(evens_first, value));
+            [_mm512_castps512_ps256(sorted), _mm512_extractf32x8_ps::<1>(sorted)]
+        }
+    }
+    #[inline(always)]
+    fn store_part(self, part: __m256, target: &mut Lanes) {
+        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
+        unsafe { _mm256_storeu_ps(target.0.as_mut_ptr(), part) }
+    }
+    #[inline(always)]
+    fn stash(self, value: V, target: &mut [Lanes; 2]) {
+        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
+        unsafe { _mm512_storeu_ps(target.as_mut_ptr().cast(), value) }
+    }
+    #[inline(always)]
+    fn load_stashed(self, source: &[Lanes; 2]) -> V {
         // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
         unsafe { _mm512_loadu_ps(source.as_ptr().cast()) }
     }
     #[inline(always)]
-    fn store_place(self, value: V, place: usize, target: &mut Lanes) {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe {
-            let half = match place {
-                0 => _mm512_castps512_ps256(value),
-                _ => _mm512_extractf32x8_ps::<1>(value),
-            };
-            _mm256_storeu_ps(target.0.as_mut_ptr(), half);
-        }
-    }
-    #[inline(always)]
-    fn store_together(self, value: V, target: &mut [Lanes; 2]) {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe { _mm512_storeu_ps(target.as_mut_ptr().cast(), value) }
+    fn repeat_stashed(self, source: &[Lanes; 2], channel: usize) -> V {
+        let both = self.load_stashed(source);
+        // SAFETY: the token proves AVX-512.
+        unsafe { if channel == 0 { _mm512_moveldup_ps(both) } else { _mm512_movehdup_ps(both) } }
     }
 }

@@ -11,15 +11,15 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod channels;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod peak;
-mod places;
 mod portable;
 mod vector;
 
+pub(crate) use channels::{Channels, Convolution, Convolver};
 pub(crate) use peak::multiply_add_burst;
-pub(crate) use places::{Convolution, Convolver, Places};
 pub(crate) use portable::Portable;
 pub(crate) use vector::{Arithmetic, Kernel, LANES, Lanes, Simd};
 
@@ -76,7 +76,7 @@ impl Isa {
         }
     }
 
-    /// The entry point for vectors of two places, if it has them.
+    /// The entry point for vectors of two channels, if it has them.
     #[cfg(target_arch = "x86_64")]
     pub fn wide(self) -> Option<impl Convolver<2>> {
         if let Self::Avx512(_, token) = self { Some(token) } else { None }

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use super::{Convolution, Convolver, Isa, LANES, Lanes, Places};
+use super::{Channels, Convolution, Convolver, Isa, LANES, Lanes};
 
 const CHAINS: usize = 12;
 const ROUNDS: usize = 200_000;
@@ -24,12 +24,12 @@ struct Burst;
 
 impl<const N: usize> Convolution<N> for Burst {
     #[inline(always)]
-    fn run<S: Places<N>>(self, s: S) {
+    fn run<S: Channels<N>>(self, s: S) {
         let mut memory = black_box([[Lanes::ZERO; N]; CHAINS]);
         let half = s.splat(black_box(0.5));
         let mut chains = [s.splat(0.0); CHAINS];
         for i in 0..CHAINS {
-            chains[i] = s.load_together(&memory[i]);
+            chains[i] = s.load_stashed(&memory[i]);
         }
         for _ in 0..ROUNDS {
             for i in 0..CHAINS {
@@ -37,7 +37,7 @@ impl<const N: usize> Convolution<N> for Burst {
             }
         }
         for i in 0..CHAINS {
-            s.store_together(chains[i], &mut memory[i]);
+            s.stash(chains[i], &mut memory[i]);
         }
         black_box(memory);
     }

@@ -82,7 +82,7 @@ impl Engine {
             let mut side = self.network.input_side;
             for layer in &self.network.layers {
                 let known_side = (self.inputs == Inputs::Crops).then(|| layer.convolved(side));
-                steps.extend(Step::plan(layer, known_side));
+                steps.extend(Step::plan(layer, known_side, self.isa));
                 side = layer.output_side(side);
             }
             steps

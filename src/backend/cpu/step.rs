@@ -43,13 +43,13 @@ impl Pace {
 
 impl Step {
     /// `side` is the convolution's output side, where that is fixed.
-    pub fn plan(layer: &Arc<Layer>, side: Option<usize>) -> impl Iterator<Item = Self> {
+    pub fn plan(layer: &Arc<Layer>, side: Option<usize>, isa: Isa) -> impl Iterator<Item = Self> {
         let convolution = if layer.stride == 2 {
-            Self::Strided(Strided::pack(layer))
+            Self::Strided(Strided::pack(layer, isa))
         } else if layer.kernel() == 3 && side.is_none_or(|side| side > 2) {
             let products = |tile: usize| side.map(|side| side.div_ceil(tile) * (tile + 2));
             let tile = if products(3) < products(4) { 3 } else { 4 };
-            Self::Winograd(Winograd::pack(layer, tile))
+            Self::Winograd(Winograd::pack(layer, tile, isa))
         } else {
             Self::Direct(Direct::new(layer))
         };

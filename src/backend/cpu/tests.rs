@@ -60,7 +60,7 @@ fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<La
 }
 
 /// Checks a kernel on many sizes and widths.
-fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>) -> Step) {
+fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>, Isa) -> Step) {
     let mut random = Random::new(7);
     let least = plan.kernel + plan.pool.unwrap_or(1) - 1;
     let mut sizes = vec![Size::square(24)];
@@ -70,15 +70,17 @@ fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>) -> Step) {
         sizes.extend((least..=13).map(|width| Size { width, height }));
     }
     for size in sizes {
-        let inputs = 1 + random.below(9);
-        let outputs = 1 + random.below(18);
+        // Small tensors can afford enough channels for every size of panel.
+        let breadth = if size.area() < 48 { 2 } else { 1 };
+        let inputs = 1 + random.below(9 * breadth);
+        let outputs = 1 + random.below(18 * breadth);
         let layer = Arc::new(random.layer(inputs, outputs, plan));
         let input = tensor(&mut random, size, inputs);
         let expected: Vec<Plane> =
             (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
-        let pool = plan.pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
-        let steps: Vec<Step> = [pack(&layer)].into_iter().chain(pool).collect();
         for isa in Isa::available() {
+            let pool = plan.pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
+            let steps: Vec<Step> = [pack(&layer, isa)].into_iter().chain(pool).collect();
             let start = (input.to_vec(), Ring::whole([size.height, inputs, size.width]));
             let (values, ring) = steps.iter().fold(start, |input, step| run_step(step, isa, input));
             let lines = values.chunks(ring.stride).take(ring.height * ring.channels);
@@ -94,26 +96,28 @@ fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>) -> Step) {
 #[test]
 fn winograd_matches_the_reference() {
     for tile in [3, 4] {
-        check_kernel(THREE, |layer| Step::Winograd(Winograd::pack(layer, tile)));
+        check_kernel(THREE, |layer, isa| Step::Winograd(Winograd::pack(layer, tile, isa)));
     }
 }
 
 #[test]
 fn direct_convolution_matches_the_reference() {
     for plan in [ONE, TWO, THREE, TWO.pooled(2)] {
-        check_kernel(plan, |layer| Step::Direct(Direct::new(layer)));
+        check_kernel(plan, |layer, _| Step::Direct(Direct::new(layer)));
     }
 }
 
 #[test]
 fn strided_convolution_matches_the_reference() {
-    check_kernel(THREE.strided(), |layer| Step::Strided(Strided::pack(layer)));
+    check_kernel(THREE.strided(), |layer, isa| Step::Strided(Strided::pack(layer, isa)));
 }
 
 #[test]
 fn pooling_before_prelu_matches_the_reference_with_negative_slopes() {
     for window in [2, 3] {
-        check_kernel(THREE.pooled(window), |layer| Step::Winograd(Winograd::pack(layer, 4)));
+        check_kernel(THREE.pooled(window), |layer, isa| {
+            Step::Winograd(Winograd::pack(layer, 4, isa))
+        });
     }
 }
 

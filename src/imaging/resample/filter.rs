@@ -79,6 +79,7 @@ impl RowFilter {
     fn filter_with<S: Simd>(&self, s: S, taps: usize, base: f32, output: &mut [Lanes]) {
         let row = self.blended.as_ptr();
         let channels = self.channels;
+        let weights = self.weights.as_slice();
         for (pair, (output, &[a, b])) in output.iter_mut().zip(&self.starts).enumerate() {
             let mut sum = s.splat(base);
             for tap in 0..taps {
@@ -88,7 +89,7 @@ impl RowFilter {
                     (
                         &*row.add(a + tap * channels).cast(),
                         &*row.add(b + tap * channels).cast(),
-                        self.weights.get_unchecked(pair * taps + tap),
+                        weights.get_unchecked(pair * taps + tap),
                     )
                 };
                 sum = s.mul_add(s.load_halves(a, b), s.load(weight), sum);

@@ -1,6 +1,7 @@
 //! Direct convolution with any kernel, which covers dense layers too. These hold most of a model's
 //! weights, so they are read where they lie: packing them would be most of a short run's time.
 
+use std::array::from_ref;
 use std::sync::Arc;
 
 use super::{Band, accumulate};
@@ -102,16 +103,16 @@ fn multiply<S: Simd, const P: usize, const C: usize>(
     for i in 0..patch.len() {
         // Rows are too short for the CPU to get ahead of them by itself.
         s.prefetch(next_rows.wrapping_add(i * C));
-        let mut weights = [&0.0; C];
+        let mut weights = [&[0.0]; C];
         for c in 0..C {
             // SAFETY: every row is as long as the patch.
-            weights[c] = unsafe { rows[c].get_unchecked(i) };
+            weights[c] = from_ref(unsafe { rows[c].get_unchecked(i) });
         }
         let mut values = [s.splat(0.0); P];
         for p in 0..P {
             values[p] = s.load(&patch[i][p]);
         }
-        accumulate(s, &mut sums, values, &weights);
+        accumulate(s, &mut sums, values, weights);
     }
     sums
 }

@@ -5,6 +5,7 @@
 
 mod direct;
 mod heads;
+mod panels;
 mod pool;
 mod ring;
 mod strided;
@@ -17,21 +18,18 @@ pub(super) use ring::{Band, Ring};
 pub(super) use strided::Strided;
 pub(super) use winograd::{Blocks, Winograd};
 
-use crate::simd::Arithmetic;
-
-/// The output channels whose weights are packed side by side.
-const PANEL: usize = 4;
+use crate::simd::Channels;
 
 /// The inner step of a matrix product: `sums[p][c] += values[p] * weights[c]`.
 #[inline(always)]
-fn accumulate<S: Arithmetic, const P: usize, const C: usize>(
+fn accumulate<S: Channels<N>, const N: usize, const P: usize, const C: usize>(
     s: S,
     sums: &mut [[S::V; C]; P],
     values: [S::V; P],
-    weights: &[&f32],
+    weights: [&[f32; N]; C],
 ) {
     for c in 0..C {
-        let weight = s.splat(*weights[c]);
+        let weight = s.splat_each(weights[c]);
         for p in 0..P {
             let sum = s.mul_add(values[p], weight, sums[p][c]);
             // Only the largest block has no register to spare.

@@ -1,108 +1,109 @@
 //! 3x3 convolution of stride 2, with its bias and PReLU. Values are read in place.
 
-use std::array::from_fn;
 use std::sync::Arc;
 
-use super::{Band, PANEL, accumulate};
+use super::panels::{PanelKernel, Panels, numbers_at, room, run_panel};
+use super::{Band, accumulate};
 use crate::network::Layer;
-use crate::simd::{Convolution, Convolver, Isa, Lanes, Places};
+use crate::simd::{Channels, Convolver, Isa, Lanes};
 
 const KERNEL: usize = 3;
+const TAPS: usize = KERNEL * KERNEL;
 const STRIDE: usize = 2;
 
-/// One row of a kernel, `[column][output in the panel]`.
-type Taps = [[f32; PANEL]; KERNEL];
-
-/// Adjacent output channels. Spare places repeat the last one.
+/// Adjacent output channels. Spare places repeat the layer's last one.
 struct Panel {
-    channels: [usize; PANEL],
-    bias: [f32; PANEL],
-    slopes: [f32; PANEL],
-    /// `[input][row]`
-    weights: Vec<[Taps; KERNEL]>,
+    channels: Vec<usize>,
+    bias: Vec<f32>,
+    slopes: Vec<f32>,
+    /// `[input][row][column][place in the panel]`
+    weights: Vec<f32>,
 }
 
 pub(crate) struct Strided {
     layer: Arc<Layer>,
+    shape: Panels,
     panels: Vec<Panel>,
 }
 
 impl Strided {
-    pub fn pack(layer: &Arc<Layer>) -> Self {
-        let firsts = (0..layer.outputs()).step_by(PANEL);
-        let panels = firsts.map(|first| Panel::pack(layer, first)).collect();
-        Self { layer: layer.clone(), panels }
+    pub fn pack(layer: &Arc<Layer>, isa: Isa) -> Self {
+        let shape = Panels::widest(layer.outputs(), isa);
+        let pack = |panel| Panel::pack(layer, panel * shape.width, room(shape.per_vector));
+        Self { layer: layer.clone(), shape, panels: (0..shape.count).map(pack).collect() }
     }
 
     pub fn layer(&self) -> &Layer {
         &self.layer
     }
 
-    /// Makes one row. Each job's sums and operands about fill the registers.
+    /// Makes one row.
     pub fn run(&self, isa: Isa, band: Band) {
+        match self.shape.wide(isa) {
+            Some(wide) => self.run_on(wide, band),
+            None => self.run_on(isa, band),
+        }
+    }
+
+    fn run_on<const N: usize>(&self, isa: impl Convolver<N>, band: Band) {
         let panels = &self.panels;
-        match (isa.wide(), band.to.width) {
-            // Taking three panels in twos would waste a quarter of the work.
-            (Some(wide), 4..) if panels.len() == 3 => {
-                wide.convolve(Job::<4, 2, 3> { panels, band });
-            }
-            (Some(wide), 6..) => wide.convolve(Job::<6, 3, 2> { panels, band }),
-            (_, 3..) => isa.convolve(Job::<3, 3, 1> { panels, band }),
-            _ => isa.convolve(Job::<1, 1, 1> { panels, band }),
+        match band.to.width {
+            3.. => run_panel(isa, self.shape.width, Job::<3> { panels, band }),
+            _ => run_panel(isa, self.shape.width, Job::<1> { panels, band }),
         }
     }
 }
 
 impl Panel {
-    fn pack(layer: &Layer, first: usize) -> Self {
-        let channels = from_fn(|c| (first + c).min(layer.outputs() - 1));
-        let kernels = layer.flat_weights().as_chunks::<{ KERNEL * KERNEL }>().0;
-        let of_input = |input: usize| {
-            let kernels = channels.map(|channel| &kernels[channel * layer.inputs() + input]);
-            from_fn(|y| from_fn(|x| kernels.map(|kernel| kernel[y * KERNEL + x])))
-        };
+    fn pack(layer: &Layer, first: usize, room: usize) -> Self {
+        let channels: Vec<usize> =
+            (0..room).map(|c| (first + c).min(layer.outputs() - 1)).collect();
+        let len = layer.inputs() * TAPS;
+        let mut weights = vec![0.0; len * room];
+        for (place, channel) in channels.iter().enumerate() {
+            let own = &layer.flat_weights()[channel * len..][..len];
+            for (places, &weight) in weights.chunks_exact_mut(room).zip(own) {
+                places[place] = weight;
+            }
+        }
         Self {
+            bias: channels.iter().map(|&channel| layer.bias[channel]).collect(),
+            slopes: channels.iter().map(|&channel| layer.slopes[channel]).collect(),
             channels,
-            bias: channels.map(|channel| layer.bias[channel]),
-            slopes: channels.map(|channel| layer.slopes[channel]),
-            weights: (0..layer.inputs()).map(of_input).collect(),
+            weights,
         }
     }
 }
 
-/// Sums `COLUMNS` columns, which take `P` vectors, for `G` panels at a time.
-struct Job<'a, const COLUMNS: usize, const P: usize, const G: usize> {
+/// Sums `P` columns of one panel at a time.
+struct Job<'a, const P: usize> {
     panels: &'a [Panel],
     band: Band<'a>,
 }
 
-impl<const N: usize, const COLUMNS: usize, const P: usize, const G: usize> Convolution<N>
-    for Job<'_, COLUMNS, P, G>
-{
+impl<const N: usize, const P: usize> PanelKernel<N> for Job<'_, P> {
     #[inline(always)]
-    fn run<S: Places<N>>(self, s: S) {
-        const { assert!(COLUMNS == N * P) };
+    fn run<S: Channels<N>, const C: usize>(self, s: S) {
         let Self { panels, band: Band { input, from, output, to, top } } = self;
         let mut rows = [input; KERNEL];
         for y in 0..KERNEL {
             rows[y] = from.row(input, STRIDE * top + y);
         }
         let output = to.row_mut(output, top);
-        assert!(COLUMNS <= to.width && STRIDE * (to.width - 1) + KERNEL <= from.stride);
-        assert!(panels.iter().all(|panel| panel.weights.len() == from.channels));
+        assert!(P <= to.width && STRIDE * (to.width - 1) + KERNEL <= from.stride);
+        assert!(C * N <= room(N));
 
-        for left in (0..to.width).step_by(COLUMNS) {
+        for left in (0..to.width).step_by(P) {
             // The last block overlaps the one before.
-            let left = left.min(to.width - COLUMNS);
-            for first in (0..panels.len()).step_by(G) {
-                let mut group = [&panels[first]; G];
-                let mut sums = [[[s.splat(0.0); PANEL]; P]; G];
-                for g in 0..G {
-                    group[g] = &panels[(first + g).min(panels.len() - 1)];
-                    for c in 0..PANEL {
-                        for p in 0..P {
-                            sums[g][p][c] = s.splat(group[g].bias[c]);
-                        }
+            let left = left.min(to.width - P);
+            for panel in panels {
+                let mut weights = panel.weights.as_slice();
+                assert!(weights.len() == from.channels * TAPS * room(N));
+                let bias = &panel.bias.as_chunks().0[..C];
+                let mut sums = [[s.splat(0.0); C]; P];
+                for c in 0..C {
+                    for p in 0..P {
+                        sums[p][c] = s.splat_each(&bias[c]);
                     }
                 }
                 for i in 0..from.channels {
@@ -111,70 +112,78 @@ impl<const N: usize, const COLUMNS: usize, const P: usize, const G: usize> Convo
                         // asserted, those reach past the last kernel, and each line has weights.
                         unsafe {
                             let line = rows[y].get_unchecked(i * from.stride + STRIDE * left..);
-                            let mut taps = [&[[0.0; PANEL]; KERNEL]; G];
-                            for g in 0..G {
-                                taps[g] = &group[g].weights.get_unchecked(i)[y];
-                            }
-                            Self::add_line(s, &mut sums, line, taps);
+                            prefetch::<S, N, P>(s, line.as_ptr().wrapping_add(from.stride));
+                            add_line(s, &mut sums, line, weights);
+                            weights = weights.get_unchecked(KERNEL * room(N)..);
                         }
                     }
                 }
-                for g in 0..G {
-                    Self::store(s, sums[g], group[g], &mut output[left..], to.stride);
-                }
+                store(s, sums, panel, &mut output[left..], to.stride);
             }
         }
     }
 }
 
-impl<const COLUMNS: usize, const P: usize, const G: usize> Job<'_, COLUMNS, P, G> {
-    /// Adjacent vectors hold adjacent columns, so one's last tap is the next one's first.
-    #[inline(always)]
-    fn column(vector: usize, place: usize) -> usize {
-        vector + place * P
+/// Lines are too far apart for the CPU to foresee the next one.
+#[inline(always)]
+fn prefetch<S: Channels<N>, const N: usize, const P: usize>(s: S, line: *const Lanes) {
+    for p in 0..=P {
+        s.prefetch(line.wrapping_add(STRIDE * p));
     }
+}
 
-    /// # Safety
-    /// `line` must hold the kernels of `COLUMNS` columns.
-    #[inline(always)]
-    unsafe fn add_line<const N: usize, S: Places<N>>(
-        s: S,
-        sums: &mut [[[S::V; PANEL]; P]; G],
-        line: &[Lanes],
-        taps: [&Taps; G],
-    ) {
-        for x in 0..KERNEL {
-            let mut values = [s.splat(0.0); P];
-            for p in 0..P {
-                let mut sources = [&Lanes::ZERO; N];
-                for place in 0..N {
-                    let at = STRIDE * Self::column(p, place) + x;
-                    // SAFETY: the caller's promise.
-                    sources[place] = unsafe { line.get_unchecked(at) };
-                }
-                values[p] = s.load_apart(sources);
-            }
-            for g in 0..G {
-                accumulate(s, &mut sums[g], values, &taps[g][x].each_ref());
-            }
+/// # Safety
+/// `line` must hold the kernels of `P` columns, and `weights` one row of a panel's kernels.
+#[inline(always)]
+unsafe fn add_line<S: Channels<N>, const N: usize, const P: usize, const C: usize>(
+    s: S,
+    sums: &mut [[S::V; C]; P],
+    line: &[Lanes],
+    weights: &[f32],
+) {
+    let mut lefts = [s.splat(0.0); P];
+    let mut middles = lefts;
+    // SAFETY: the caller's promise.
+    unsafe {
+        for p in 0..P {
+            lefts[p] = s.load_repeated(line.get_unchecked(STRIDE * p));
         }
-    }
+        accumulate(s, sums, lefts, numbers_at(weights, 0));
 
-    #[inline(always)]
-    fn store<const N: usize, S: Places<N>>(
-        s: S,
-        sums: [[S::V; PANEL]; P],
-        panel: &Panel,
-        output: &mut [Lanes],
-        stride: usize,
-    ) {
-        for c in 0..PANEL {
-            let targets = &mut output[panel.channels[c] * stride..][..COLUMNS];
+        // One column's right tap is the next one's left, and is still in a register.
+        let mut rights = [s.load_repeated(line.get_unchecked(STRIDE * P)); P];
+        for p in 0..P {
+            rights[p] = if p + 1 < P { lefts[p + 1] } else { rights[p] };
+        }
+        accumulate(s, sums, rights, numbers_at(weights, 2 * room(N)));
+
+        for p in 0..P {
+            middles[p] = s.load_repeated(line.get_unchecked(STRIDE * p + 1));
+        }
+        accumulate(s, sums, middles, numbers_at(weights, room(N)));
+    }
+}
+
+#[inline(always)]
+fn store<S: Channels<N>, const N: usize, const P: usize, const C: usize>(
+    s: S,
+    sums: [[S::V; C]; P],
+    panel: &Panel,
+    output: &mut [Lanes],
+    stride: usize,
+) {
+    let channels = &panel.channels.as_chunks::<N>().0[..C];
+    let slopes = &panel.slopes.as_chunks().0[..C];
+    for c in 0..C {
+        let slope = s.splat_each(&slopes[c]);
+        let mut parts = [s.split(slope); P];
+        for p in 0..P {
+            parts[p] = s.split(s.prelu(sums[p][c], slope));
+        }
+        for n in 0..N {
+            let targets = &mut output[channels[c][n] * stride..][..P];
             for p in 0..P {
-                let value = s.prelu(sums[p][c], s.splat(panel.slopes[c]));
-                for place in 0..N {
-                    s.store_place(value, place, &mut targets[Self::column(p, place)]);
-                }
+                s.store_part(parts[p][n], &mut targets[p]);
             }
         }
     }

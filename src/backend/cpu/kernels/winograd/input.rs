@@ -1,9 +1,9 @@
 //! From a tensor's rows to transformed tiles.
 
 use super::lines::{SPAN, input_line};
-use super::{Block, PANEL, VECTORS};
+use super::{Block, DEPTH, TILES};
 use crate::backend::cpu::kernels::Ring;
-use crate::simd::{Convolution, Lanes, Places};
+use crate::simd::{Channels, Convolution, Lanes};
 
 pub(super) struct TransformInput<'a, const N: usize, const M: usize> {
     pub sources: [&'a [Lanes]; SPAN],
@@ -15,52 +15,35 @@ pub(super) struct TransformInput<'a, const N: usize, const M: usize> {
 
 impl<const N: usize, const M: usize> Convolution<N> for TransformInput<'_, N, M> {
     #[inline(always)]
-    fn run<S: Places<N>>(self, s: S) {
+    fn run<S: Channels<N>>(self, s: S) {
         let Self { sources, from, left, tiles, values } = self;
         let width = from.padded_width();
-        assert!(tiles <= VECTORS * N && left + (tiles - 1) * M < width && width <= from.stride);
+        assert!(tiles <= TILES && left + (tiles - 1) * M < width && width <= from.stride);
         assert!(sources.iter().all(|row| row.len() == from.row_len()));
-        for channel in 0..from.channels {
-            let block = &mut values[channel / PANEL];
-            for vector in 0..tiles.div_ceil(N) {
+        for vector in 0..from.channels.div_ceil(N) {
+            let block = &mut values[vector / DEPTH];
+            let place = vector % DEPTH;
+            for tile in 0..tiles {
+                let corner = left + tile * M;
+                let last = width - 1 - corner;
                 let mut starts = [0; N];
-                let mut lasts = [0; N];
-                for place in 0..N {
-                    // A spare place repeats the last tile.
-                    let corner = left + (vector * N + place).min(tiles - 1) * M;
-                    starts[place] = channel * from.stride + corner;
-                    lasts[place] = width - 1 - corner;
-                }
-                // Channels are too far apart for the CPU to foresee the next one.
-                for y in 0..M + 2 {
-                    let next = sources[y].as_ptr().wrapping_add(starts[0] + from.stride);
-                    for line in 1..=2 * N {
-                        s.prefetch(next.wrapping_add(2 * line));
+                for n in 0..N {
+                    // A spare channel repeats the last one.
+                    starts[n] = (vector * N + n).min(from.channels - 1) * from.stride + corner;
+                    // Channels are too far apart for the CPU to foresee the next one.
+                    for y in 0..M + 2 {
+                        let next = sources[y].as_ptr().wrapping_add(starts[n] + N * from.stride);
+                        s.prefetch(next.wrapping_add(2));
+                        s.prefetch(next.wrapping_add(4));
                     }
                 }
-                // SAFETY: as asserted, each row has this channel, and `lasts` more columns of it.
+                // SAFETY: as asserted, each row has these channels, and `last` more columns of them.
                 unsafe {
                     // The usual case is apart, so that its offsets are constants.
-                    if lasts[N - 1] > M {
-                        transform::<S, N, M>(
-                            s,
-                            &sources,
-                            starts,
-                            [M + 1; N],
-                            block,
-                            channel % PANEL,
-                            vector,
-                        );
+                    if last > M {
+                        transform::<S, N, M>(s, &sources, starts, M + 1, block, place, tile);
                     } else {
-                        transform::<S, N, M>(
-                            s,
-                            &sources,
-                            starts,
-                            lasts,
-                            block,
-                            channel % PANEL,
-                            vector,
-                        );
+                        transform::<S, N, M>(s, &sources, starts, last, block, place, tile);
                     }
                 }
             }
@@ -71,26 +54,25 @@ impl<const N: usize, const M: usize> Convolution<N> for TransformInput<'_, N, M>
 /// A tile that hangs over the edge repeats its last column.
 ///
 /// # Safety
-/// For each place, its start plus its last column must lie inside every source.
+/// Each start plus `last` must lie inside every source.
 #[inline(always)]
-unsafe fn transform<S: Places<N>, const N: usize, const M: usize>(
+unsafe fn transform<S: Channels<N>, const N: usize, const M: usize>(
     s: S,
     sources: &[&[Lanes]; SPAN],
     starts: [usize; N],
-    lasts: [usize; N],
+    last: usize,
     block: &mut Block<N>,
-    channel: usize,
-    vector: usize,
+    place: usize,
+    tile: usize,
 ) {
     let mut half = [[s.splat(0.0); SPAN]; SPAN];
     for x in 0..M + 2 {
         let mut line = [s.splat(0.0); SPAN];
         for y in 0..M + 2 {
             let mut values = [&Lanes::ZERO; N];
-            for place in 0..N {
-                let at = starts[place] + x.min(lasts[place]);
+            for n in 0..N {
                 // SAFETY: the caller's promise.
-                values[place] = unsafe { sources[y].get_unchecked(at) };
+                values[n] = unsafe { sources[y].get_unchecked(starts[n] + x.min(last)) };
             }
             line[y] = s.load_apart(values);
         }
@@ -102,7 +84,7 @@ unsafe fn transform<S: Places<N>, const N: usize, const M: usize>(
     for y in 0..M + 2 {
         let line = input_line::<S, M>(s, half[y]);
         for x in 0..M + 2 {
-            s.store_together(line[x], &mut block.0[y * (M + 2) + x][channel][vector]);
+            s.stash(line[x], &mut block.0[y * (M + 2) + x][place][tile]);
         }
     }
 }
