@@ -97,8 +97,7 @@ impl<const N: usize, const P: usize> PanelKernel<N> for Job<'_, P> {
             // The last block overlaps the one before.
             let left = left.min(to.width - P);
             for panel in panels {
-                let mut weights = panel.weights.as_slice();
-                assert!(weights.len() == from.channels * TAPS * room(N));
+                assert!(panel.weights.len() == from.channels * TAPS * room(N));
                 let bias = &panel.bias.as_chunks().0[..C];
                 let mut sums = [[s.splat(0.0); C]; P];
                 for c in 0..C {
@@ -106,29 +105,22 @@ impl<const N: usize, const P: usize> PanelKernel<N> for Job<'_, P> {
                         sums[p][c] = s.splat_each(&bias[c]);
                     }
                 }
-                for i in 0..from.channels {
-                    for y in 0..KERNEL {
-                        // SAFETY: each row has `from.channels` lines of `from.stride` values. As
-                        // asserted, those reach past the last kernel, and each line has weights.
-                        unsafe {
-                            let line = rows[y].get_unchecked(i * from.stride + STRIDE * left..);
-                            prefetch::<S, N, P>(s, line.as_ptr().wrapping_add(from.stride));
-                            add_line(s, &mut sums, line, weights);
-                            weights = weights.get_unchecked(KERNEL * room(N)..);
-                        }
+                let mut at = STRIDE * left;
+                for kernels in panel.weights.chunks_exact(TAPS * room(N)) {
+                    let (upper, others) = kernels.split_at(KERNEL * room(N));
+                    let (middle, lower) = others.split_at(KERNEL * room(N));
+                    // SAFETY: each row has a line of `from.stride` values for each input, and as
+                    // asserted, those reach past the last kernel. A loop would not be unrolled.
+                    unsafe {
+                        add_line(s, &mut sums, rows[0].get_unchecked(at..), from.stride, upper);
+                        add_line(s, &mut sums, rows[1].get_unchecked(at..), from.stride, middle);
+                        add_line(s, &mut sums, rows[2].get_unchecked(at..), from.stride, lower);
                     }
+                    at += from.stride;
                 }
                 store(s, sums, panel, &mut output[left..], to.stride);
             }
         }
-    }
-}
-
-/// Lines are too far apart for the CPU to foresee the next one.
-#[inline(always)]
-fn prefetch<S: Channels<N>, const N: usize, const P: usize>(s: S, line: *const Lanes) {
-    for p in 0..=P {
-        s.prefetch(line.wrapping_add(STRIDE * p));
     }
 }
 
@@ -139,8 +131,13 @@ unsafe fn add_line<S: Channels<N>, const N: usize, const P: usize, const C: usiz
     s: S,
     sums: &mut [[S::V; C]; P],
     line: &[Lanes],
+    to_next_line: usize,
     weights: &[f32],
 ) {
+    // Lines are too far apart for the CPU to foresee the next one.
+    for p in 0..=P {
+        s.prefetch(line.as_ptr().wrapping_add(to_next_line + STRIDE * p));
+    }
     let mut lefts = [s.splat(0.0); P];
     let mut middles = lefts;
     // SAFETY: the caller's promise.
