@@ -15,6 +15,7 @@ from cartoons import write_cartoons
 
 from mtcnn_training import labels
 from mtcnn_training.v2 import cascade, fit, store
+from mtcnn_training.v2.averaging import halfway
 from mtcnn_training.v2.export import export
 from mtcnn_training.v2.search import Search
 from mtcnn_training.v2.step import Step
@@ -63,6 +64,20 @@ def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_p
     assert "other invalid: use a new folder" in train(tmp_path / "changed.jsonl").stderr
 
 
+def test_an_averaged_round_ends_halfway_back_to_its_start(cartoons, tmp_path):
+    command = [sys.executable, "-m", "mtcnn_training.v2", cartoons, "--average", "--threads", "1"]
+    command += ["--labels", cartoons / "labels.jsonl", "--steps", "2", "--batch", "2"]
+    command += ["--work", tmp_path / "work", "-o", tmp_path / "model"]
+    refused = subprocess.run(command, cwd=ROOT / "training", capture_output=True, text=True)
+    assert "--average needs --start-from" in refused.stderr
+
+    subprocess.run([*command, "--start-from", BUILT_IN], cwd=ROOT / "training", check=True)
+    trained = fit.load_networks(tmp_path / "work/networks.pt", torch.device("cpu"))
+    written = read_networks(tmp_path / "model")
+    for network, expected in zip(written, halfway(BUILT_IN, trained), strict=True):
+        torch.testing.assert_close(network.state_dict(), expected.state_dict())
+
+
 @pytest.mark.parametrize("name", ["astronaut.png", "../docs/faces.jpg"])
 def test_the_cascade_that_is_tuned_is_the_one_that_the_engine_runs(name, tmp_path):
     cv2.imwrite(str(tmp_path / "photo.png"), cv2.imread(str(ROOT / "assets" / name)))
@@ -86,6 +101,19 @@ def test_a_warm_start_changes_no_result(photos):
     for before, after in zip(read_networks(BUILT_IN), warm_start(BUILT_IN, photos, 2), strict=True):
         image = torch.randn(2, 3, before.design.size, before.design.size) / 2
         torch.testing.assert_close(after(image), before(image), rtol=1e-3, atol=1e-3)
+
+
+def test_halfway_is_the_mean_of_the_weights_with_their_normalisation_folded_in():
+    trained = read_networks(BUILT_IN)
+    with torch.no_grad():
+        for network in trained:
+            network.layers[0].conv.weight *= 6
+            network.layers[0].norm.weight /= 2
+            network.head.bias += 1
+    for start, mean in zip(read_networks(BUILT_IN), halfway(BUILT_IN, trained), strict=True):
+        torch.testing.assert_close(mean.layers[0].conv.weight, 2 * start.layers[0].conv.weight)
+        torch.testing.assert_close(mean.layers[1].conv.weight, start.layers[1].conv.weight)
+        torch.testing.assert_close(mean.head.bias, start.head.bias + 0.5)
 
 
 def test_a_resumed_round_equals_an_unbroken_one(photos, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from .. import command
 from ..labels import DataError, Photo
 from ..work_folder import claim
 from . import sources, store, teaching
+from .averaging import halfway
 from .export import export
 from .fit import Round, fit, load_networks
 from .screening import screen
@@ -27,11 +28,15 @@ def _arguments() -> argparse.Namespace:
     add("--things", type=Path, nargs="+", default=[], help="folders with hardly any faces")
     add("--animals", type=Path, nargs="+", default=[], help="folders of photos of pets")
     add("--start-from", type=Path, help="a model that this program made, to train further")
+    add("--average", action="store_true", help="end halfway back to the --start-from weights")
     add("--steps", type=int, default=Round.steps)
     add("--batch", type=int, default=Round.batch, help="views a step")
     add("--rate", type=float, default=Round.rate, help="the highest learning rate")
     add("--false-per-photo", type=float, default=Budget.false_faces, help="sets the threshold")
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.average and not args.start_from:
+        parser.error("--average needs --start-from")
+    return args
 
 
 def _labelled_photos(args: argparse.Namespace) -> list[Photo]:
@@ -75,6 +80,8 @@ def _train(args: argparse.Namespace) -> None:
             trained,
         )
     networks = load_networks(trained, torch.device("cpu"))
+    if args.average:
+        networks = halfway(args.start_from, networks)
     held_aside = [photo for photo in labelled if store.is_held_aside(photo)]
     search = tune(networks, held_aside, Search(), Budget(false_faces=args.false_per_photo))
     export(networks, search, args.output)
