@@ -57,7 +57,8 @@ def draw_looks(views: Views) -> Looks:
     mask_extent = torch.stack([dice.uniform(0.6, 0.85), dice.uniform(0.4, 0.55)], 1)
     place = torch.where(is_mask[:, None], mask_place, dice.uniform(-0.6, 0.6, 2))
     extent = torch.where(is_mask[:, None], mask_extent, dice.log_uniform(0.15, 0.8, 2))
-    is_covered = dice.chance(0.28) & (size_in_photo >= 16)
+    # A mask leaves the eyes, so a smaller face survives it.
+    is_covered = dice.chance(0.28) & (size_in_photo >= torch.where(is_mask, 11, 16))
     extent = torch.where(is_covered[:, None], extent, 1e-4) * subject_size[:, None]
     cover_centre = boxes.centre(views.subject) + place * subject_size[:, None]
     waves = dice.normal(9, 2) / subject_size[:, None]

@@ -43,8 +43,8 @@ log = logging.getLogger(__name__)
 class Budget:
     """What may pass each stage, as a mean per photo. The crops set the speed."""
 
-    refine_crops: float = 200
-    output_crops: float = 32
+    refine_crops: float = 170
+    output_crops: float = 22
     false_faces: float = 0.35
 
 

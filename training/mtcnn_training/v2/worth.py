@@ -7,7 +7,7 @@ half of the crops, and the faces that can be recognised get too few.
 from torch import Tensor
 
 FULL_SIZE = 33
-STEEPNESS = 2.2
+STEEPNESS = 1.7
 
 
 def worth(size: Tensor) -> Tensor:
