@@ -48,30 +48,31 @@ def detect(*arguments):
     return json.loads(subprocess.check_output(command))["faces"]
 
 
-def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_path):
-    def train(labels_file):
-        command = [sys.executable, "-m", "mtcnn_training.v2", cartoons, "--labels", labels_file]
-        command += ["--work", tmp_path / "work", "-o", tmp_path / "model", "--threads", "1"]
-        command += ["--steps", "3", "--batch", "4"]
-        return subprocess.run(command, cwd=ROOT / "training", capture_output=True, text=True)
+def train(photos_folder, labels_file, folder, *options):
+    command = [sys.executable, "-m", "mtcnn_training.v2", photos_folder, "--labels", labels_file]
+    command += ["--work", folder / "work", "-o", folder / "model", "--threads", "1"]
+    command += ["--steps", "3", "--batch", "4", *options]
+    return subprocess.run(command, cwd=ROOT / "training", capture_output=True, text=True)
 
-    result = train(cartoons / "labels.jsonl")
+
+def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_path):
+    result = train(cartoons, cartoons / "labels.jsonl", tmp_path)
     assert result.returncode == 0, result.stderr
     assert detect(cartoons / "3.png", "--model", tmp_path / "model", "--thresholds", "0,0,0")
 
     changed = (cartoons / "labels.jsonl").read_text().replace('{"box"', '{"invalid": 1, "box"', 1)
     (tmp_path / "changed.jsonl").write_text(changed)
-    assert "other invalid: use a new folder" in train(tmp_path / "changed.jsonl").stderr
+    refused = train(cartoons, tmp_path / "changed.jsonl", tmp_path)
+    assert "other invalid: use a new folder" in refused.stderr
 
 
 def test_an_averaged_round_ends_halfway_back_to_its_start(cartoons, tmp_path):
-    command = [sys.executable, "-m", "mtcnn_training.v2", cartoons, "--average", "--threads", "1"]
-    command += ["--labels", cartoons / "labels.jsonl", "--steps", "2", "--batch", "2"]
-    command += ["--work", tmp_path / "work", "-o", tmp_path / "model"]
-    refused = subprocess.run(command, cwd=ROOT / "training", capture_output=True, text=True)
+    labels_file = cartoons / "labels.jsonl"
+    refused = train(cartoons, labels_file, tmp_path, "--average")
     assert "--average needs --start-from" in refused.stderr
 
-    subprocess.run([*command, "--start-from", BUILT_IN], cwd=ROOT / "training", check=True)
+    result = train(cartoons, labels_file, tmp_path, "--average", "--start-from", BUILT_IN)
+    assert result.returncode == 0, result.stderr
     trained = fit.load_networks(tmp_path / "work/networks.pt", torch.device("cpu"))
     written = read_networks(tmp_path / "model")
     for network, expected in zip(written, halfway(BUILT_IN, trained), strict=True):
