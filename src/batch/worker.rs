@@ -10,6 +10,7 @@ use super::names::{Names, Pattern};
 use super::outputs::Delivery;
 use super::spec::Spec;
 use super::target::Target;
+use crate::cascade::Phase;
 use crate::decode::Encoded;
 use crate::error::contain_panic;
 use crate::files::{Staged, is_dash, normalised};
@@ -110,12 +111,18 @@ impl Worker {
             let mut encoded = input.open(detector.options.max_pixels).ok()?;
             let is_wanted = self.faces.is_none() && !encoded.has_more_frames();
             (is_wanted && detector.check_size(encoded.size()).is_ok())
-                .then(|| encoded.decode().ok())?
+                .then(|| detector.timed_decode(encoded).ok())?
         };
-        let photos: Vec<Option<Photo>> = inputs.par_iter().map(decoded).collect();
-        let pixels: Vec<_> = photos.iter().flatten().map(Photo::pixels).collect();
+        let photos: Vec<Option<(Photo, Phase)>> = inputs.par_iter().map(decoded).collect();
+        let pixels: Vec<_> = photos.iter().flatten().map(|(photo, _)| photo.pixels()).collect();
         let mut detections = detector.detect_together(&pixels).into_iter().flatten();
-        photos.into_iter().map(|photo| Some((photo?, detections.next()?))).collect()
+        let with_detection = |decoded: Option<(Photo, Phase)>| {
+            let (photo, decode) = decoded?;
+            let mut detection = detections.next()?;
+            detection.timings.decode = decode;
+            Some((photo, detection))
+        };
+        photos.into_iter().map(with_detection).collect()
     }
 
     fn process(&self, input: &Input, mut work: Work) -> Result<(Work, Option<Delivery>)> {

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use suppress::{Overlap, suppress};
+pub(crate) use timings::Phase;
 pub use timings::Timings;
 
 pub(crate) use candidate::Found;

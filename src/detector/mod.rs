@@ -21,7 +21,7 @@ pub use options::{Backend, FaceSize, Select};
 pub(crate) use options::Options;
 pub(crate) use preset::Preset;
 
-use crate::cascade::{Cascade, Start, Timings};
+use crate::cascade::{Cascade, Phase, Start, Timings};
 use crate::decode::Encoded;
 use crate::error::{InFile, contain_panic};
 use crate::geometry::Size;
@@ -166,11 +166,16 @@ impl Detector {
         self.pyramid(encoded.size())?;
         self.cancel.check()?;
         self.cascade.prepare_in_background();
-        let mut decode = Timings::start(self.options.is_timed).decode;
-        let photo = decode.measure(|| encoded.decode())?;
+        let (photo, decode) = self.timed_decode(encoded)?;
         let mut detection = self.detect_photo(&photo)?;
         detection.timings.decode = decode;
         Ok((photo, detection))
+    }
+
+    pub(crate) fn timed_decode(&self, encoded: Encoded) -> Result<(Photo, Phase)> {
+        let mut decode = Timings::start(self.options.is_timed).decode;
+        let photo = decode.measure(|| encoded.decode())?;
+        Ok((photo, decode))
     }
 
     pub(crate) fn check_size(&self, size: Size) -> Result<()> {

@@ -66,9 +66,10 @@ fn a_batch_waits_three_times_and_gives_what_single_photos_do() {
             ))
         );
     }
-    assert!(
-        run.finish().unwrap().timings.to_string().ends_with("1 batches, 3 waits for the device")
-    );
+    let timings = run.finish().unwrap().timings.to_string();
+    assert!(timings.ends_with("1 batches, 3 waits for the device"), "{timings}");
+    let decoding = timings.lines().find(|line| line.contains("decode")).unwrap();
+    assert!(!decoding.ends_with(" 0.00 ms"), "a batch's decoding is counted: {timings}");
 }
 
 #[test]
