@@ -30,6 +30,20 @@ def test_missed_faces_and_false_ones_come_again(tmp_path):
     assert (after.box[after.is_mistake] == false[0]).all()
 
 
+def test_small_faces_count_in_full_only_where_a_collection_asks(tmp_path):
+    path = write_cartoons(tmp_path) / "0.png"
+    faces = [([0, 0, side, side], labels.NO_POINTS, False) for side in (12, 48)]
+    photos = [labels.photo_of(path, faces)]
+    collections = [
+        store.Collection(photos, 1),
+        store.Collection(photos, 1, counts_sizes_alike=True),
+    ]
+    chances = store.build(collections, tmp_path, torch.device("cpu"), 1).face_chances
+    small, large, small_alike, large_alike = chances.tolist()
+    assert small < large / 4
+    assert small_alike == large_alike == large
+
+
 def test_screening_ignores_what_the_teacher_disputes():
     seen, faint, unlabelled = ([x, 0, 20, 20] for x in (0, 50, 100))
     photo = labels.photo_of(Path(), [(box, labels.NO_POINTS, False) for box in (seen, faint)])

@@ -11,7 +11,7 @@ from .teaching import ANIMALS, MASKED, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, 
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
 LABELLED_SHARE = 0.52
-SHARES = {PORTRAITS: 0.12, PEOPLE: 0.21, MASKED: 0.12, THINGS: 0.1, ANIMALS: 0.1}
+SHARES = {PORTRAITS: 0.12, PEOPLE: 0.21, MASKED: 0.15, THINGS: 0.1, ANIMALS: 0.1}
 # The portraits' keypoints are far more exact than WIDER's.
 PORTRAIT_POINT_WEIGHT = 6
 
@@ -56,5 +56,6 @@ def collections(labelled: list[Photo], taught: list[Path]) -> list[Collection]:
                 photos += read_json_lines(folder / "labels.jsonl", folder)
         if photos:
             point_weight = PORTRAIT_POINT_WEIGHT if kind is PORTRAITS else 1
-            found.append(Collection(photos, share, point_weight))
+            # Nearly all of the masked faces that get missed are small.
+            found.append(Collection(photos, share, point_weight, counts_sizes_alike=kind is MASKED))
     return found

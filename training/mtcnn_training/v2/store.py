@@ -27,6 +27,8 @@ class Collection:
     photos: list[Photo]
     share: float
     point_weight: float = 1
+    # Whether views are aimed at its small faces as often as at its large ones.
+    counts_sizes_alike: bool = False
 
 
 def is_held_aside(photo: Photo) -> bool:
@@ -107,6 +109,7 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
     """Leaves out the photos that are held aside."""
     photos: list[Photo] = []
     chances = []
+    face_shares = []
     point_weights: list[float] = []
     for collection in collections:
         members = [photo for photo in collection.photos if not is_held_aside(photo)]
@@ -114,6 +117,7 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
         weights = np.array([(1 + _subjects(photo).sum()) ** 0.4 for photo in members])
         photos += members
         chances.append(collection.share * weights / weights.sum())
+        face_shares += [_face_shares(photo, collection) for photo in members]
         point_weights += [collection.point_weight] * sum(len(photo.boxes) for photo in members)
 
     counts = np.array([len(photo.boxes) for photo in photos])
@@ -123,7 +127,6 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
     has_points = np.isfinite(points).all((1, 2))
     photo_chances = np.concatenate(chances)
     cumulative = photo_chances.cumsum()
-    face_shares = np.concatenate([_face_shares(photo) for photo in photos])
 
     def tensor(values: np.ndarray) -> Tensor:
         is_real = values.dtype.kind == "f"
@@ -139,7 +142,7 @@ def build(collections: list[Collection], work: Path, device: torch.device, threa
         points=tensor(np.nan_to_num(points)),
         point_weights=tensor(has_points * np.array(point_weights, float)),
         ignored=tensor(ignored),
-        face_chances=tensor(face_shares * np.repeat(photo_chances, counts)),
+        face_chances=tensor(np.concatenate(face_shares) * np.repeat(photo_chances, counts)),
     )
 
 
@@ -147,7 +150,8 @@ def _subjects(photo: Photo) -> np.ndarray:
     return np.asarray(~photo.ignored & (photo.boxes[:, 2:].max(1) >= SMALLEST_SUBJECT))
 
 
-def _face_shares(photo: Photo) -> np.ndarray:
+def _face_shares(photo: Photo, collection: Collection) -> np.ndarray:
     subjects = _subjects(photo)
-    worths = subjects * worth(torch.from_numpy(photo.boxes[:, 2:].max(1))).numpy()
-    return np.asarray(worths / max(subjects.sum(), 1) ** 0.8)
+    sizes = torch.from_numpy(photo.boxes[:, 2:].max(1))
+    worths = 1 if collection.counts_sizes_alike else worth(sizes).numpy()
+    return np.asarray(subjects * worths / max(subjects.sum(), 1) ** 0.8)

@@ -67,7 +67,8 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     target = torch.where(aimed[:, None], boxes.centre(box), size * dice.uniform(0.1, 0.9, 2))
 
     # The first level is at half size. Some imagined photos are smaller than the stored ones.
-    shrunk = torch.where(dice.chance(0.25), dice.uniform(0, 2.5), 0)
+    # That way the many large faces, masked ones among them, teach small faces too.
+    shrunk = torch.where(dice.chance(0.35), dice.uniform(0, 3.5), 0)
     pixel = 0.5 ** (step.log2() - shrunk).round().clamp(min=1)
 
     overturned = dice.chance(0.025) & (subject_size / pixel >= 32)
