@@ -1,14 +1,15 @@
 //! The library's one error type.
 
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
 /// A result with this library's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong. It displays as the file, if there is one, and then the reason.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no such file.
@@ -47,8 +48,27 @@ pub struct Cause {
     pub message: String,
     /// The setting that would get past it, for a program to name in its own terms.
     pub remedy: Option<Remedy>,
-    io_kind: Option<io::ErrorKind>,
+    source: Option<Source>,
 }
+
+/// The error of another library that led to one of ours. The message has its words already, so
+/// it makes no two errors differ.
+#[derive(Debug)]
+struct Source(AssertUnwindSafe<Arc<dyn std::error::Error + Send + Sync>>);
+
+impl Clone for Source {
+    fn clone(&self) -> Self {
+        Self(AssertUnwindSafe(self.0.clone()))
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
 
 /// What the user could change to get past an [`Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -109,7 +129,16 @@ impl Error {
     }
 
     pub(crate) fn is_broken_pipe(&self) -> bool {
-        self.cause().io_kind == Some(io::ErrorKind::BrokenPipe)
+        let source = std::error::Error::source(self).and_then(|source| source.downcast_ref());
+        source.is_some_and(|source: &io::Error| source.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    pub(crate) fn caused_by(
+        mut self,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        cause_of!(&mut self).source = Some(Source(AssertUnwindSafe(Arc::new(source))));
+        self
     }
 
     pub(crate) fn with_remedy(mut self, remedy: Remedy) -> Self {
@@ -124,10 +153,23 @@ impl Error {
     }
 }
 
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause().fmt(f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let Source(source) = self.cause().source.as_ref()?;
+        Some(&*source.0)
+    }
+}
+
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         let kind = if error.kind() == io::ErrorKind::NotFound { Self::NotFound } else { Self::Io };
-        kind(Cause { io_kind: Some(error.kind()), ..Cause::new(error) })
+        kind(Cause::new(&error)).caused_by(error)
     }
 }
 
@@ -136,17 +178,14 @@ impl From<crate::array::ArrayError> for Error {
         use crate::array::ArrayError::{DeviceFailed, NoDevice, OutOfDeviceMemory};
         let is_device =
             matches!(error, NoDevice { .. } | OutOfDeviceMemory { .. } | DeviceFailed { .. });
-        if is_device {
-            Self::Device(Cause::new(error))
-        } else {
-            Self::InvalidInput(Cause::new(error))
-        }
+        let kind = if is_device { Self::Device } else { Self::InvalidInput };
+        kind(Cause::new(&error)).caused_by(error)
     }
 }
 
 impl Cause {
     pub(crate) fn new(message: impl ToString) -> Self {
-        Self { path: None, message: message.to_string(), remedy: None, io_kind: None }
+        Self { path: None, message: message.to_string(), remedy: None, source: None }
     }
 }
 
@@ -188,7 +227,7 @@ impl<T, E: Into<Error>> InFile<T> for std::result::Result<T, E> {
 
 /// Turns a panic into an error, so that one odd file cannot end a batch.
 pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+    std::panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
         Err(error!(Internal, "processing failed unexpectedly: {text}"))

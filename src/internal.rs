@@ -79,11 +79,10 @@ pub fn parse_as_model(bytes: &[u8]) -> usize {
 
 /// Whether bytes are accepted as a path list, as a file to resume, and as a `--faces` file.
 pub fn parse_as_text(bytes: &[u8]) -> [bool; 3] {
-    use crate::batch::Finished;
     use crate::report::{FacesFile, path_list};
     [
         path_list(bytes).is_ok(),
-        Finished::parse(bytes, false).is_ok(),
+        crate::batch::is_record_file(bytes),
         FacesFile::parse("faces".as_ref(), bytes, "".as_ref()).is_ok(),
     ]
 }

@@ -1,6 +1,6 @@
 """Rebuilds the tests' images from the astronaut.
 
-It needs pillow-heif, tifffile and imagecodecs, and ImageMagick and ffmpeg.
+It needs pillow-heif, tifffile and imagecodecs, and ImageMagick, cjxl and ffmpeg.
 """
 
 import struct
@@ -35,6 +35,25 @@ def convert(name: str, options: str) -> None:
     subprocess.run(
         ["convert", DATA / "clean.png", "-strip", *options.split(), name], cwd=DATA, check=True
     )
+
+
+def metadata(clean: Image.Image) -> None:
+    """Colours that are multiplied by their alpha, and Exif and XMP that are packed with Brotli."""
+    folder = DATA.with_name("metadata")
+    folder.mkdir(exist_ok=True)
+    straight = clean.convert("RGBA")
+    straight.putalpha(128)
+    straight.save(folder / "half_clear.avif", quality=90, alpha_premultiplied=True)
+    multiplied = straight.convert("RGBa")
+    heif = pillow_heif.from_bytes("RGBa", multiplied.size, multiplied.tobytes())
+    heif.save(folder / "half_clear.heic", quality=90)
+
+    tags = Image.Exif()
+    tags[0x010E] = "in its Exif"
+    title = ' tiff:Artist="in its XMP">'
+    clean.save(folder / "packed.jpg", exif=tags, xmp=XMP.format(title).encode())
+    subprocess.run(["cjxl", "packed.jpg", "packed.jxl"], cwd=folder, check=True)
+    (folder / "packed.jpg").unlink()
 
 
 def orientations_elsewhere(clean: Image.Image) -> None:
@@ -200,6 +219,7 @@ def main() -> None:
     odd_tiffs(clean)
     newer_formats(clean)
     sequences(clean)
+    metadata(clean)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
 from . import _native
 from ._facenet import FacenetCalls
 from ._faces import BoxFormat, Face, GivenFaces, as_dictionary, as_rows, marks_of, within
-from ._images import Image, Pixels, Unencoded, batch_of, find_all, load
+from ._images import Image, Pixels, Unencoded, batch_of, find_all, hide, load
 from ._options import as_text
+
+_NO_FILTERS = {"select": None, "min_confidence": None}
 
 
 class MTCNN(FacenetCalls):
@@ -115,11 +118,18 @@ class MTCNN(FacenetCalls):
         **options: Any,
     ) -> Pixels:
         """A copy with the faces hidden, as by `mtcnn anonymize`, but for any with `"keep": True`.
-        A detector misses some faces."""
-        pixels, marks = _pixels_and_marks(
-            self._detector(options, for_anonymizing=True), image, faces, bgr
-        )
-        return _shaped_like(image, _native.anonymize(pixels, marks, method, shape, grow))
+        It searches at every turn, unless given `any_rotation=False`. A detector misses some faces."""
+        detector = self._detector(options, for_anonymizing=True)
+        marks = None if faces is None else marks_of(faces)
+        masks = {"method": method, "shape": shape, "grow": grow}
+        pixels, hidden = hide(detector, image, marks, masks, _is_bgr(image, bgr))
+        unfiltered = self._detector(options | _NO_FILTERS, for_anonymizing=True)
+        if faces is None and unfiltered is not detector:
+            [(found, _)] = find_all(unfiltered, image, bgr)
+            if len(found) > hidden:
+                message = f"select or min_confidence left {len(found) - hidden} found faces clear"
+                warnings.warn(message, stacklevel=2)
+        return _shaped_like(image, pixels)
 
     def measure(
         self, image: Unencoded, faces: GivenFaces | None = None, *, bgr: bool = False

@@ -109,6 +109,21 @@ def load(detector: _native.Detector, image: Image) -> Pixels:
     return pixels
 
 
+def hide(
+    detector: _native.Detector,
+    image: Image,
+    marks: list[_native._Mark] | None,
+    masks: dict[str, Any],
+    bgr: bool,
+) -> tuple[Pixels, int]:
+    """A copy with these faces hidden, or else those that are found, and how many there were."""
+    is_file = isinstance(image, str | os.PathLike | bytes | bytearray | memoryview)
+    source = _source_of(image, bgr) if is_file else (pixels_of(image), bgr)
+    pixels, damage, count = detector.anonymize(source, marks, masks)
+    _warn(source[0], damage)
+    return pixels, count
+
+
 def load_rgb(detector: _native.Detector, image: Any, item: int | None = None) -> Pixels:
     with _naming(item):
         pixels = load(detector, image)

@@ -30,7 +30,7 @@ class Options:
     min_confidence: float | None = None
     prewhiten: str | None = None
     select: str | None = None
-    any_rotation: bool = False
+    any_rotation: bool | None = None
     max_pixels: int | None = None
     threads: int | None = None
     backend: str | None = None

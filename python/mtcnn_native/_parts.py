@@ -16,6 +16,9 @@ from ._stores import Folder
 
 # It is there only while the job is unfinished. Readers of Parquet pass over such a name.
 UNFINISHED = "_mtcnn_unfinished"
+BUILT_IN = "built-in"
+# Release 0.1 stored its built-in model as this checksum.
+_FIRST_BUILT_IN = "b7021ba0"
 
 _NUMBERS = pa.list_(pa.float64())
 _FACE = pa.struct(
@@ -60,13 +63,16 @@ class Parts(Datasink):  # type: ignore[misc]
         parquet.write_table(as_table(lines), buffer)
         return bytes(buffer.getvalue())
 
-    def begin(self, settings: str, resume: bool) -> set[str]:
+    def begin(self, settings: dict[str, Any], resume: bool) -> set[str]:
         """Returns the photos that have a row already."""
         names = [entry.base_name for entry in self.folder.entries()]
         names = [name for name in names if not name.startswith(".mtcnn-partial-")]
         where = self.folder.scheme + self.folder.root
         if UNFINISHED in names:
-            if (before := self.folder.read(UNFINISHED).decode()) != settings:
+            before = json.loads(self.folder.read(UNFINISHED))
+            if before["model"] == _FIRST_BUILT_IN:
+                before["model"] = BUILT_IN
+            if before != settings:
                 raise FileExistsError(f"{where} was begun with other settings: {before}")
         elif names and not resume:
             raise FileExistsError(f"{where} is not empty: give resume=True to add to it")
@@ -74,7 +80,7 @@ class Parts(Datasink):  # type: ignore[misc]
         for name in names:
             if not name.startswith(("_", ".")):
                 done.update(map(_identity, self._rows(name, where)))
-        self.folder.write(UNFINISHED, settings.encode())
+        self.folder.write(UNFINISHED, json.dumps(settings).encode())
         return done
 
     def end(self) -> None:

@@ -78,6 +78,7 @@ class Settings:
         thresholds = [round(threshold, 6) for threshold in thresholds]
         in_use: dict[str, Any] = {
             "min_face_size": min_face,
+            "any_rotation": False,
             "factor": scale_factor,
             "scale_factor": scale_factor,
         }

@@ -20,7 +20,7 @@ except ImportError as error:
 
 from . import _native
 from ._detector import MTCNN
-from ._parts import Parts, as_table, identity_of, name_fields
+from ._parts import BUILT_IN, Parts, as_table, identity_of, name_fields
 from ._stores import Folder
 
 __all__ = ["detect", "run"]
@@ -84,15 +84,15 @@ def _detector(options: dict[str, Any]) -> MTCNN:
     return MTCNN(**{"threads": 1} | options)
 
 
-def _settings(source: Folder, detector: MTCNN, format: str) -> str:
-    """All that the rows depend on."""
+def _settings(source: Folder, detector: MTCNN, format: str) -> dict[str, Any]:
+    """All that the rows depend on. A run may go on with a later release's built-in model."""
     options = {name: value for name, value in vars(detector._options).items() if value is not None}
     options.pop("threads", None)
-    weights = detector._weights or _native.Model(None).files()
-    model = f"{zlib.crc32(b''.join(weights)):08x}"
-    return json.dumps(
-        {"source": source.scheme + source.root, "format": format, "model": model} | options
-    )
+    weights = detector._weights
+    is_built_in = weights is None or list(weights) == _native.Model(None).files()
+    model = BUILT_IN if is_built_in else f"{zlib.crc32(b''.join(weights or ())):08x}"
+    where = source.scheme + source.root
+    return {"source": where, "format": format, "model": model, "any_rotation": False} | options
 
 
 def _list_photos(source: Folder) -> list[str]:

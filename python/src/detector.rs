@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use mtcnn::render::{self, Mark};
 use mtcnn::report::Record;
-use mtcnn::{Cancel, Detection, Face, FaceSize, PixelOrder, Result};
+use mtcnn::{Cancel, Detection, Face, FaceSize, Photo, PixelOrder, Result};
 use numpy::ndarray::ArrayView3;
 use numpy::{PyArray3, PyReadonlyArray3};
 use pyo3::prelude::*;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use crate::convert::{array_of, pixel_order, raised, raised_for};
 use crate::options::Options;
 use crate::pools::{interruptibly, pool};
+use crate::render::{MarkRow, Masks, mark};
 
 #[pyclass(frozen, module = "mtcnn_native._native")]
 pub struct Model(mtcnn::Model);
@@ -78,6 +80,15 @@ impl Image<'_> {
             Self::Array(view, order) => detector.detect_array(*view, *order),
             Self::Encoded(bytes) => detector.detect_bytes(bytes),
             Self::Path(path) => detector.detect_path(path),
+        }
+    }
+
+    /// An array's colours stay in the order in which they come.
+    fn load(&self, detector: &mtcnn::Detector) -> Result<Photo> {
+        match self {
+            Self::Array(view, _) => Photo::from_array(*view, pixel_order(view.dim().2, false)),
+            Self::Encoded(bytes) => detector.load_bytes(bytes),
+            Self::Path(path) => detector.load(path),
         }
     }
 }
@@ -156,14 +167,36 @@ impl Detector {
         source: Source,
     ) -> PyResult<(Bound<'py, PyArray3<u8>>, Vec<String>)> {
         let image = source.image(false);
-        let photo = self.run(py, |detector| match image {
-            Image::Array(view, order) => mtcnn::Photo::from_array(view, order),
-            Image::Encoded(bytes) => detector.load_bytes(bytes),
-            Image::Path(path) => detector.load(path),
-        })?;
-        let photo = photo.map_err(raised)?;
+        let mut photo = self.run(py, |detector| image.load(detector))?.map_err(raised)?;
+        photo.restore_brightness();
         let warnings = photo.warnings().to_vec();
         Ok((array_of(py, photo)?, warnings))
+    }
+
+    /// The copy, the warnings, and how many faces it was given or found.
+    fn anonymize<'py>(
+        &self,
+        py: Python<'py>,
+        (source, bgr): (Source, bool),
+        faces: Option<Vec<MarkRow>>,
+        masks: Masks,
+    ) -> PyResult<(Bound<'py, PyArray3<u8>>, Vec<String>, usize)> {
+        let options = masks.options()?;
+        let image = source.image(bgr);
+        let hidden = self.run(py, |detector| {
+            let mut photo = image.load(detector)?;
+            let marks: Vec<Mark> = match (&faces, &image) {
+                (Some(faces), _) => faces.iter().map(mark).collect(),
+                (None, Image::Array(..)) => {
+                    image.detect(detector)?.iter().map(Mark::from).collect()
+                }
+                (None, _) => detector.detect_photo(&photo)?.iter().map(Mark::from).collect(),
+            };
+            render::anonymize(&mut photo, &marks, &options).map(|()| (photo, marks.len()))
+        })?;
+        let (photo, count) = hidden.map_err(raised)?;
+        let warnings = photo.warnings().to_vec();
+        Ok((array_of(py, photo)?, warnings, count))
     }
 
     /// The command's JSON record for a local file, or for contents that were read elsewhere.

@@ -41,7 +41,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(render::measure, module)?)?;
     module.add_function(wrap_pyfunction!(render::save, module)?)?;
     module.add_function(wrap_pyfunction!(render::crop, module)?)?;
-    module.add_function(wrap_pyfunction!(render::anonymize, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(find_photos, module)?)?;
     module.add_function(wrap_pyfunction!(is_skipped, module)?)

@@ -23,7 +23,7 @@ pub struct Options {
     scale_factor: Option<f64>,
     prewhiten: Option<String>,
     select: Option<String>,
-    any_rotation: bool,
+    any_rotation: Option<bool>,
     max_pixels: Option<u64>,
     pub threads: Option<usize>,
     backend: Option<String>,
@@ -56,6 +56,9 @@ impl Options {
         if let Some(pixels) = self.max_pixels {
             builder = builder.max_pixels(pixels);
         }
+        if let Some(enabled) = self.any_rotation {
+            builder = builder.any_rotation(enabled);
+        }
         let given = [self.threshold_pnet, self.threshold_rnet, self.threshold_onet];
         if given.iter().any(Option::is_some) {
             let defaults = builder.clone().build().map_err(raised)?.thresholds();
@@ -70,9 +73,6 @@ impl Options {
         suppression.propose = self.nms_pnet2;
         suppression.refine = self.nms_rnet;
         suppression.output = self.nms_onet;
-        Ok(builder
-            .suppression(suppression)
-            .clip_boxes(self.fit_to_image)
-            .any_rotation(self.any_rotation))
+        Ok(builder.suppression(suppression).clip_boxes(self.fit_to_image))
     }
 }

@@ -13,9 +13,9 @@ use pyo3::prelude::*;
 use crate::convert::{array_of, chosen, pixel_order, raised};
 
 /// x, y, width and height, perhaps keypoints, and whether to keep it.
-type FaceRow = ([f32; 4], Option<[[f32; 2]; 5]>, bool);
+pub type MarkRow = ([f32; 4], Option<[[f32; 2]; 5]>, bool);
 
-fn mark(&([x, y, width, height], points, keep): &FaceRow) -> Mark {
+pub fn mark(&([x, y, width, height], points, keep): &MarkRow) -> Mark {
     let mut mark = Mark::from(BoundingBox { x, y, width, height });
     mark.keypoints = points.map(|points| points.map(|[x, y]| Point { x, y }).into());
     mark.keep = keep;
@@ -83,7 +83,7 @@ impl Framing {
 #[pyfunction]
 pub fn crop<'py>(
     image: PyReadonlyArray3<'py, u8>,
-    faces: Vec<FaceRow>,
+    faces: Vec<MarkRow>,
     framing: Framing,
 ) -> PyResult<Vec<Bound<'py, PyArray3<u8>>>> {
     let options = framing.options()?;
@@ -96,7 +96,7 @@ pub fn crop<'py>(
 #[pyfunction]
 pub fn draw<'py>(
     image: PyReadonlyArray3<'py, u8>,
-    faces: Vec<FaceRow>,
+    faces: Vec<MarkRow>,
 ) -> PyResult<Bound<'py, PyArray3<u8>>> {
     let drawn = with_photo(&image, |mut photo| {
         render::draw(&mut photo, faces.iter().map(mark)).map(|()| photo)
@@ -108,7 +108,7 @@ pub fn draw<'py>(
 #[pyfunction]
 pub fn measure(
     image: PyReadonlyArray3<u8>,
-    faces: Vec<FaceRow>,
+    faces: Vec<MarkRow>,
 ) -> PyResult<Vec<(Option<[f32; 3]>, f32)>> {
     with_photo(&image, |photo| {
         let measured = faces.iter().map(mark).map(|face| {
@@ -141,24 +141,24 @@ pub fn save(image: PyReadonlyArray3<u8>, path: PathBuf) -> PyResult<()> {
     })?)
 }
 
-#[pyfunction]
-pub fn anonymize<'py>(
-    image: PyReadonlyArray3<'py, u8>,
-    faces: Vec<FaceRow>,
-    method: Option<&str>,
-    shape: Option<&str>,
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Masks {
+    method: Option<String>,
+    shape: Option<String>,
     grow: Option<f32>,
-) -> PyResult<Bound<'py, PyArray3<u8>>> {
-    let mut options = AnonymizeOptions::default();
-    if let Some(name) = method {
-        options.method = chosen("method", name)?;
+}
+
+impl Masks {
+    pub fn options(&self) -> PyResult<AnonymizeOptions> {
+        let mut options = AnonymizeOptions::default();
+        if let Some(name) = &self.method {
+            options.method = chosen("method", name)?;
+        }
+        if let Some(name) = &self.shape {
+            options.mask = chosen("shape", name)?;
+        }
+        options.grow = self.grow.unwrap_or(options.grow);
+        Ok(options)
     }
-    if let Some(name) = shape {
-        options.mask = chosen("shape", name)?;
-    }
-    options.grow = grow.unwrap_or(options.grow);
-    let hidden = with_photo(&image, |mut photo| {
-        render::anonymize(&mut photo, faces.iter().map(mark), &options).map(|()| photo)
-    })?;
-    array_of(image.py(), hidden)
 }

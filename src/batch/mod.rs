@@ -18,38 +18,32 @@
 //! # Ok::<(), mtcnn::Error>(())
 //! ```
 
-mod best_crops;
-mod choice;
-mod exclusions;
-mod finished;
-mod guard;
-mod inputs;
+mod config;
+mod frames;
 mod job;
-mod journal;
-mod ledger;
-mod names;
+mod manifest;
+mod migration;
 mod ordered;
 mod outputs;
-mod products;
-mod results;
+mod pipeline;
 mod run;
 mod settings;
-mod spec;
+mod sinks;
+mod sources;
 mod start;
-mod target;
-mod update;
-mod video;
-pub(crate) mod walk;
-mod worker;
+mod summary;
 
 use std::path::PathBuf;
 
-pub use choice::{Filter, Keep};
-pub use job::{Existing, Job, Task};
-pub use run::{Event, Run, Summary};
-pub use walk::is_listed;
+pub use config::{Existing, Task};
+pub use frames::{Filter, Keep};
+pub use job::Job;
+pub use run::{Event, Run};
+pub use sources::walk::is_listed;
+pub use summary::Summary;
 
-pub(crate) use finished::Finished;
+pub(crate) use outputs::is_record_file;
+pub(crate) use sources::walk;
 
 use self::ordered::Ordered;
 use crate::{Detection, Detector, Result};
@@ -78,7 +72,7 @@ impl Detector {
         let limit = self.options.max_pixels;
         let sized = paths.into_iter().map(move |path| {
             let path: PathBuf = path.into();
-            (inputs::pixels_in(&path, limit), path)
+            (sources::pixels_in(&path, limit), path)
         });
         Ordered::new(self.pool.clone(), sized, move |path| detector.detect_path(path))
     }

@@ -4,11 +4,13 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use super::Task;
-use super::spec::Spec;
-use crate::Result;
+use super::config::Config;
+use super::migration;
+use crate::{Detector, Result};
 
 const FORMAT: u64 = 1;
+/// Lists the keys that nobody chose. A later release may give those other values.
+const DEFAULTS: &str = "defaults";
 
 /// What a file means by lacking a key: the value from before that setting could be chosen.
 /// These never follow a change of the defaults.
@@ -54,72 +56,33 @@ const WHEN_ABSENT: &[(&str, &str)] = &[
 pub(super) struct Settings(Map<String, Value>);
 
 impl Settings {
-    pub fn of(job: &Spec) -> Self {
+    /// Those of finding and choosing faces. A sink adds its own.
+    pub fn of(config: &Config) -> Self {
         let mut settings = Self(Map::from_iter([("format".to_owned(), FORMAT.into())]));
-        settings.add_choice(job);
-        settings.add_detection(job);
-        match &job.task {
-            Task::Detect => {
-                settings.set("measure", job.choice.is_measured);
-                settings.set("frames", if job.all_frames { "all" } else { "first" });
-                settings.set(
-                    "relative-to",
-                    or_none(job.relative_to.as_ref().map(|path| path.display())),
-                );
-                return settings;
-            }
-            Task::Crop(options) => {
-                settings.set("command", "crop");
-                settings.set("size", format_args!("{}x{}", options.size[0], options.size[1]));
-                settings.set("margin", options.margin);
-                settings.set("align", options.align);
-                settings.set("stretch", options.stretch);
-                settings.set("own-resolution", options.own_resolution);
-                settings.set("head", or_none(options.head));
-                settings.set("eye-line", or_none(options.eye_line));
-                settings.set("fit", options.fit);
-                settings.set("fill", or_none(options.fill.map(hex::encode)));
-                settings.set("name", or_none(job.crop_name.as_ref()));
-                settings.set("whiten", job.crop_format == Some(crate::render::Format::WhitenedNpy));
-            }
-            Task::Draw => {
-                settings.set("command", "draw");
-                settings.set("number", job.is_numbered);
-            }
-            Task::Anonymize(options) => {
-                settings.set("command", "anonymize");
-                settings.set("with", options.method);
-                settings.set("shape", options.mask);
-                settings.set("grow", options.grow);
-                let kept: Vec<String> = job.keep.iter().map(ToString::to_string).collect();
-                settings.set("keep", kept.join(" "));
-            }
+        config.choice.describe(&mut settings);
+        if config.frames.faces.is_some() {
+            settings.set("faces", "given");
+        } else {
+            settings.set("faces", "detected");
+            settings.set("every", or_none(config.frames.every));
+            settings.add_detection(&config.detector);
         }
-        settings.set("quality", or_none(job.encoding.quality));
-        settings.set("codec", or_none(job.codec.as_ref()));
-        settings.set("dpi", or_none(job.dpi));
-        settings.set("keep-metadata", job.keeps_metadata);
         settings
     }
 
-    fn add_choice(&mut self, job: &Spec) {
-        let choice = &job.choice;
-        self.set("min-confidence", choice.min_confidence);
-        self.set("min-size", or_none(choice.filter.min_size));
-        self.set("max-yaw", or_none(choice.filter.max_yaw));
-        self.set("min-sharpness", or_none(choice.filter.min_sharpness));
-        self.set("min-count", choice.min_count);
-        self.set("max-count", or_none(Some(choice.max_count).filter(|&most| most < usize::MAX)));
-        self.set("select", choice.select);
+    /// With those that change only the records.
+    pub fn for_records(&self, config: &Config) -> Self {
+        let mut settings = self.clone();
+        let base = config.records.relative_to.as_ref();
+        settings.set("measure", config.choice.is_measured);
+        settings.set("frames", if config.frames.records_each { "all" } else { "first" });
+        settings.set("relative-to", or_none(base.map(|path| path.display())));
+        settings
     }
 
-    fn add_detection(&mut self, job: &Spec) {
-        let options = &job.detector.options;
-        self.set("faces", if job.faces.is_some() { "given" } else { "detected" });
-        if job.faces.is_some() {
-            return;
-        }
-        self.set("model", job.detector.model.fingerprint());
+    fn add_detection(&mut self, detector: &Detector) {
+        let options = &detector.options;
+        self.set("model", detector.model.fingerprint());
         self.set("backend", options.backend);
         self.set("min-face", options.min_face);
         self.set("max-face", or_none(options.max_face));
@@ -129,8 +92,8 @@ impl Settings {
         self.set("any-rotation", options.any_rotation);
         self.set("suppression", options.suppression.to_array().map(or_none).join(","));
         self.set("clip-boxes", options.clips_boxes);
-        self.set("every", or_none(job.every));
         self.set("max-pixels", options.max_pixels);
+        self.set(DEFAULTS, detector.unchosen_options().join(" "));
     }
 
     pub fn set(&mut self, key: &str, value: impl Display) {
@@ -144,28 +107,45 @@ impl Settings {
         }
     }
 
-    pub fn checksum(&self) -> u32 {
-        crc32fast::hash(self.to_text().as_bytes())
+    fn is_default(&self, key: &str) -> bool {
+        match self.get(DEFAULTS) {
+            Some(keys) => keys.split(' ').any(|own| own == key),
+            None => migration::was_default(self, key),
+        }
     }
 
     pub fn to_text(&self) -> String {
         format!("{:#}\n", Value::Object(self.0.clone()))
     }
 
-    /// Whether a run with these settings may continue one with the `stored` ones.
-    pub fn check_continues(&self, stored: &Self) -> Result<()> {
+    /// Whether a run with these settings may continue one with the `stored` ones. It may if only
+    /// defaults differ, and their keys are returned.
+    pub fn check_continues(&self, stored: &Self) -> Result<Vec<&str>> {
         let format = stored.0.get("format").unwrap_or(&Value::Null);
         ensure!(
             *format == FORMAT,
             InvalidInput,
             "cannot resume, as its settings are of format {format}, which this release does not read"
         );
+        let is_default = |key| self.is_default(key) && stored.is_default(key);
+        let mut new_defaults = Vec::new();
         let mut changes = Vec::new();
-        for (key, value) in &self.0 {
-            let before = stored.get(key);
-            if value.as_str() != before && key != "format" {
-                changes
-                    .push(format!("{key} was {:?} and is now {value}", before.unwrap_or("none")));
+        for (key, value) in
+            self.0.iter().filter(|(key, _)| !["format", DEFAULTS].contains(&&***key))
+        {
+            let now = value.as_str().unwrap_or_default();
+            let before = stored.get(key).unwrap_or("none");
+            if now == before {
+                continue;
+            }
+            // P's and R's thresholds follow from the last one and from the model.
+            let follows_the_model = key == "thresholds"
+                && now.rsplit(',').next() == before.rsplit(',').next()
+                && self.get("model") != stored.get("model");
+            if is_default(key) {
+                new_defaults.push(key.as_str());
+            } else if !follows_the_model {
+                changes.push(format!("{key} was {before:?} and is now {now:?}"));
             }
         }
         // Another command differs in nearly everything.
@@ -178,10 +158,10 @@ impl Settings {
             "cannot resume with other settings: {}",
             changes.join("; ")
         );
-        Ok(())
+        Ok(new_defaults)
     }
 }
 
-fn or_none(value: Option<impl Display>) -> String {
+pub(super) fn or_none(value: Option<impl Display>) -> String {
     value.map_or_else(|| "none".to_owned(), |value| value.to_string())
 }

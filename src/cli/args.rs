@@ -39,7 +39,7 @@ pub(super) enum Command {
     #[command(after_help = "\
 Examples:
   mtcnn detect photo.jpg
-  mtcnn detect photos/ -o faces.jsonl --resume
+  mtcnn detect photos/ -o faces.jsonl --update
   mtcnn detect clip.mp4 --format csv -o faces.csv")]
     Detect(DetectArgs),
 
@@ -60,14 +60,13 @@ Examples:
   mtcnn anonymize holiday/ -o public/
   mtcnn anonymize clip.mp4 -o public.mp4 --keep track:1
 
-It looks harder than detect, and names the photos in which it found no face. No EXIF, GPS, XMP
-or thumbnail is written.")]
+It looks harder than detect, and names the photos with no face found. No EXIF or GPS is written.")]
     Anonymize(AnonymizeArgs),
 
     /// Check and correct a file of faces in your browser, before anonymizing
     #[command(after_help = "\
 Example:
-  mtcnn anonymize photos/ -o public/ > faces.jsonl
+  mtcnn anonymize photos/ -o public/ --records faces.jsonl
   mtcnn review faces.jsonl
   mtcnn anonymize --faces faces.jsonl -o public/ --overwrite")]
     Review(ReviewArgs),
@@ -124,6 +123,9 @@ pub(super) struct BatchArgs {
     /// Continue an interrupted run, skipping what it finished
     #[arg(long, requires = "output", conflicts_with = "overwrite")]
     resume: bool,
+    /// Do only new and changed inputs, and drop the outputs of deleted ones
+    #[arg(long, requires = "output", conflicts_with_all = ["resume", "overwrite"], hide_short_help = true)]
+    update: bool,
     /// Replace existing outputs (never inputs)
     #[arg(long)]
     overwrite: bool,
@@ -168,9 +170,10 @@ impl BatchArgs {
     }
 
     pub fn existing(&self) -> Existing {
-        match (self.resume, self.overwrite) {
-            (true, _) => Existing::Resume,
-            (_, true) => Existing::Overwrite,
+        match self {
+            Self { resume: true, .. } => Existing::Resume,
+            Self { update: true, .. } => Existing::Update,
+            Self { overwrite: true, .. } => Existing::Overwrite,
             _ => Existing::Refuse,
         }
     }
@@ -187,9 +190,6 @@ pub(super) struct DetectArgs {
     /// Start CSV with a byte-order mark, for Excel
     #[arg(long, hide_short_help = true)]
     pub bom: bool,
-    /// Do only new and changed photos, and drop the records of deleted ones
-    #[arg(long, requires = "output", conflicts_with_all = ["resume", "overwrite"])]
-    pub update: bool,
     #[command(flatten)]
     pub batch: BatchArgs,
     #[command(flatten)]

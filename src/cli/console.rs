@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
@@ -17,17 +16,24 @@ use super::{Refusal, Status};
 /// The records have them all.
 const MOST_CROP_WARNINGS: usize = 20;
 
-/// `images` is where the job writes images, if it does.
-pub(super) fn run(
-    job: Job,
-    args: &DetectionArgs,
-    images: Option<&Path>,
-) -> Result<Status, Refusal> {
+/// Where a command prints its records.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Printing {
+    StandardOutput,
+    /// Standard output has an image.
+    StandardError,
+    /// Files are the result, and on a terminal the summary says enough.
+    UnlessOnATerminal,
+}
+
+pub(super) fn run(job: Job, args: &DetectionArgs, printing: Printing) -> Result<Status, Refusal> {
     let bar = ProgressBar::hidden();
-    let job = if images == Some(Path::new("-")) {
-        job.records_to(io::stderr())
-    } else {
-        job.records_to(BesideBar(bar.clone()))
+    let is_terminal = io::stdout().is_terminal();
+    let is_silent = printing == Printing::UnlessOnATerminal && is_terminal;
+    let job = match printing {
+        _ if is_silent => job,
+        Printing::StandardError => job.records_to(io::stderr()),
+        _ => job.records_to(BesideBar { bar: bar.clone(), is_terminal }),
     };
     let started = Instant::now();
     let mut run = job.start()?;
@@ -35,6 +41,13 @@ pub(super) fn run(
     silence_panics_in_workers();
 
     let inputs = run.summary().left;
+    match run.summary().skipped_videos {
+        0 => {}
+        1 => complain("1 video in the folders is skipped: give --videos to take it too"),
+        count => complain(format_args!(
+            "{count} videos in the folders are skipped: give --videos to take them too"
+        )),
+    }
     let mut progress = Progress::new(bar, inputs);
     let mut crop_warnings = 0;
     while let Some(event) = run.next() {
@@ -47,7 +60,9 @@ pub(super) fn run(
     progress.clear();
     if crop_warnings > MOST_CROP_WARNINGS {
         let more = crop_warnings - MOST_CROP_WARNINGS;
-        complain(format_args!("{more} more warnings about crops are in the records"));
+        complain(format_args!(
+            "{more} more warnings about crops are left out; the records have them"
+        ));
     }
     let summary = match run.finish() {
         Ok(summary) => summary,
@@ -61,7 +76,8 @@ pub(super) fn run(
         summary.timings.to_string().lines().for_each(say);
     }
     let is_interrupted = INTERRUPT.is_cancelled();
-    if io::stderr().is_terminal() || summary.skipped + summary.failed > 0 {
+    let is_notable = summary.skipped + summary.failed + summary.left_clear > 0;
+    if io::stderr().is_terminal() || is_silent || is_notable {
         let prefix = if is_interrupted { "interrupted: " } else { "" };
         say(format_args!("{prefix}{summary} ({:.2} s)", started.elapsed().as_secs_f64()));
     }
@@ -117,26 +133,35 @@ pub(super) fn complain(message: impl Display) {
     say(format_args!("mtcnn: {message}"));
 }
 
-/// Control characters in a file's name never reach the terminal.
 pub(super) fn say(line: impl Display) {
+    // With standard error closed, there is no one left to tell.
+    let _ = writeln!(io::stderr(), "{}", inert(&line.to_string(), &[]));
+}
+
+/// Control characters in a file's name never reach a terminal. They are escaped as JSON would.
+fn inert(text: &str, allowed: &[char]) -> String {
     let mut safe = String::new();
-    for character in line.to_string().chars() {
-        if character.is_control() {
-            safe.extend(character.escape_default());
+    for character in text.chars() {
+        if character.is_control() && !allowed.contains(&character) {
+            safe += &format!("\\u{:04x}", u32::from(character));
         } else {
             safe.push(character);
         }
     }
-    // With standard error closed, there is no one left to tell.
-    let _ = writeln!(io::stderr(), "{safe}");
+    safe
 }
 
-/// Standard output, with the progress bar out of its way.
-struct BesideBar(ProgressBar);
+/// Standard output, with the progress bar out of its way. Each write is of whole records.
+struct BesideBar {
+    bar: ProgressBar,
+    is_terminal: bool,
+}
 
 impl Write for BesideBar {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.suspend(|| io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))?;
+        let shown = self.is_terminal.then(|| inert(&String::from_utf8_lossy(bytes), &['\n', '\0']));
+        let text = shown.as_ref().map_or(bytes, String::as_bytes);
+        self.bar.suspend(|| io::stdout().write_all(text).and_then(|()| io::stdout().flush()))?;
         Ok(bytes.len())
     }
 

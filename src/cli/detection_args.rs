@@ -51,7 +51,7 @@ pub(super) struct DetectionArgs {
     /// Keep every face, or one a photo
     #[arg(long, value_name = "WHICH", default_value_t, value_parser = one_of::<Select>(Select::NAMES))]
     select: Select,
-    /// Also search at 90, 180 and 270 degrees
+    /// Also search at 90, 180 and 270 degrees, as anonymize does in photos by default
     #[arg(long, hide_short_help = true)]
     any_rotation: bool,
     #[command(flatten)]
@@ -74,11 +74,11 @@ pub(super) struct DetectionArgs {
 }
 
 impl DetectionArgs {
-    pub fn detector(&self, is_for_anonymizing: bool) -> mtcnn::Result<Detector> {
+    pub fn build(&self, builder: DetectorBuilder) -> mtcnn::Result<Detector> {
         if self.adapter.is_some() && self.backend != Backend::Gpu {
             complain("--adapter has no effect without --backend gpu");
         }
-        let detector = self.builder().for_anonymizing(is_for_anonymizing).build()?;
+        let detector = builder.build()?;
         #[cfg(feature = "gpu")]
         if let Some(device) = detector.device() {
             if self.timings {
@@ -94,13 +94,12 @@ impl DetectionArgs {
         Ok(detector)
     }
 
-    fn builder(&self) -> DetectorBuilder {
+    pub fn builder(&self) -> DetectorBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let mut builder = Detector::builder()
             .min_confidence(self.min_confidence.unwrap_or(0.0))
             .prewhiten(self.prewhiten)
             .select(self.select)
-            .any_rotation(self.any_rotation)
             .backend(self.backend)
             .adapter(self.adapter.clone().unwrap_or_default())
             .threads(self.threads.unwrap_or_else(cores))
@@ -108,6 +107,9 @@ impl DetectionArgs {
             .max_pixels(self.max_pixels);
         if let Some(model) = self.model.chosen() {
             builder = builder.model_from(model);
+        }
+        if self.any_rotation {
+            builder = builder.any_rotation(true);
         }
         if let Some(confidence) = self.threshold {
             builder = builder.threshold(confidence);

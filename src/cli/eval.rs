@@ -108,7 +108,7 @@ impl EvalArgs {
     }
 
     fn detect(&self, photos: Vec<PathBuf>) -> Result<Vec<Record>, Refusal> {
-        let detector = self.detection.detector(false)?;
+        let detector = self.detection.build(self.detection.builder())?;
         let mut progress = Progress::new(indicatif::ProgressBar::hidden(), photos.len());
         let mut records = Vec::new();
         for event in Job::new(&detector, Task::Detect).inputs(photos).start()? {

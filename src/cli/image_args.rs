@@ -12,6 +12,7 @@ use mtcnn::render::{
 };
 
 use super::args::{BatchArgs, one_of};
+use super::console::Printing;
 use super::detection_args::DetectionArgs;
 use super::{Refusal, Status, console};
 
@@ -31,7 +32,7 @@ pub(super) struct ImageArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Writing")]
 pub(super) struct WritingArgs {
-    /// The quality of JPEG and video, from 1 to 100 [default: near the input's; for a crop 95]
+    /// The quality of JPEG, WebP and video, from 1 to 100 [default: near the input's; for a crop 95]
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub quality: Option<u8>,
     /// For video: h264, hevc, vp9, av1, prores, ffv1 or one of ffmpeg's encoders [default: the input's]
@@ -62,12 +63,14 @@ pub(super) struct CropSize {
 
 impl ImageArgs {
     pub fn run(&self, job: Job) -> Result<Status, Refusal> {
-        if self.output == Path::new("-") && std::io::stdout().is_terminal() {
+        let is_piped = self.output == Path::new("-");
+        if is_piped && std::io::stdout().is_terminal() {
             return Err(
                 "an image is not written to a terminal: redirect it, or give -o FILE".into()
             );
         }
-        console::run(job, &self.detection, Some(&self.output))
+        let printing = if is_piped { Printing::StandardError } else { Printing::UnlessOnATerminal };
+        console::run(job, &self.detection, printing)
     }
 }
 
@@ -117,6 +120,12 @@ pub(super) struct AnonymizeArgs {
     /// Spare a face: largest, the one at X,Y, or a video's track:N. Repeatable
     #[arg(long, value_name = "FACE")]
     pub keep: Vec<Keep>,
+    /// Also save the records in this file, to review them or to render again with --faces
+    #[arg(long, value_name = "FILE")]
+    pub records: Option<PathBuf>,
+    /// Search photos one way up only, which is faster and misses people who lie down
+    #[arg(long, conflicts_with = "any_rotation", hide_short_help = true)]
+    pub upright: bool,
     #[command(flatten)]
     pub images: ImageArgs,
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C, and `kill`. Both let a job take its temporary files and its ffmpeg with it.
+//! Ctrl-C, `kill`, and a terminal that closes. All let a job take its temporary files and its ffmpeg with it.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -24,7 +24,7 @@ pub(super) fn watch() {
     termination::watch();
 }
 
-/// After `kill`, the process ends by that signal, as its sender expects.
+/// After `kill` or a hang-up, the process ends by that signal, as its sender expects.
 pub(super) fn end_if_terminated() {
     #[cfg(unix)]
     termination::end();
@@ -32,29 +32,45 @@ pub(super) fn end_if_terminated() {
 
 #[cfg(unix)]
 mod termination {
-    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::io::IsTerminal;
+    use std::sync::OnceLock;
 
-    use signal_hook::consts::SIGTERM;
+    use signal_hook::consts::{SIGHUP, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
 
     use super::{GRACE, INTERRUPT};
 
-    static IS_ASKED_FOR: AtomicBool = AtomicBool::new(false);
+    static RECEIVED: OnceLock<i32> = OnceLock::new();
 
     pub fn watch() {
-        let Ok(mut signals) = Signals::new([SIGTERM]) else { return };
+        // Once SIGXFSZ is caught, a write past the limit on a file's size fails like any other.
+        let hang_up = (!ignores_hang_ups()).then_some(SIGHUP);
+        let Ok(mut signals) = Signals::new([SIGTERM, SIGXFSZ].into_iter().chain(hang_up)) else {
+            return;
+        };
         std::thread::spawn(move || {
-            signals.forever().next();
-            IS_ASKED_FOR.store(true, Ordering::SeqCst);
-            INTERRUPT.cancel();
-            std::thread::sleep(GRACE);
-            end();
+            if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
+                RECEIVED.get_or_init(|| signal);
+                INTERRUPT.cancel();
+                std::thread::sleep(GRACE);
+                end();
+            }
         });
     }
 
     pub fn end() {
-        if IS_ASKED_FOR.load(Ordering::SeqCst) {
-            let _ = signal_hook::low_level::emulate_default_handler(SIGTERM);
+        if let Some(&signal) = RECEIVED.get() {
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    }
+
+    /// As under `nohup`. Only Linux tells. Elsewhere, `nohup` shows by taking the terminal away.
+    fn ignores_hang_ups() -> bool {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+        match ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
+            Some(mask) => mask >> (SIGHUP - 1) & 1 == 1,
+            None => !std::io::stderr().is_terminal(),
         }
     }
 }

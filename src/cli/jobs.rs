@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mtcnn::batch::{Existing, Job, Task};
+use mtcnn::batch::{Job, Task};
 use mtcnn::render::{self, CropOptions, EncodeOptions};
 use mtcnn::report;
 
@@ -22,10 +22,7 @@ pub(super) fn detect(args: &DetectArgs) -> Result<Job, Refusal> {
     if let Some(path) = output.filter(|_| args.format.is_none()) {
         mention_misleading_extension(path);
     }
-    let mut job = batch(Task::Detect, &args.batch, &args.detection)?;
-    if args.update {
-        job = job.existing(Existing::Update);
-    }
+    let mut job = batch(Task::Detect, &args.batch, &args.detection, false)?;
     if let Some(path) = output {
         job = job.output(path);
     }
@@ -66,7 +63,7 @@ pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
         _ if args.whiten => return Err("--whiten needs --as npy".into()),
         _ => args.format,
     };
-    let mut job = images(&args.images, Task::Crop(options))?;
+    let mut job = images(&args.images, Task::Crop(options), false)?;
     if let Some(pattern) = &args.name {
         job = job.crop_name(pattern);
     }
@@ -77,18 +74,23 @@ pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
 }
 
 pub(super) fn draw(args: &DrawArgs) -> Result<Job, Refusal> {
-    Ok(images(&args.images, Task::Draw)?.numbered(args.number))
+    Ok(images(&args.images, Task::Draw, false)?.numbered(args.number))
 }
 
 pub(super) fn anonymize(args: &AnonymizeArgs) -> Result<Job, Refusal> {
-    Ok(images(&args.images, Task::Anonymize(args.mask.options()))?.keep(args.keep.iter().copied()))
+    let job = images(&args.images, Task::Anonymize(args.mask.options()), args.upright)?;
+    let job = job.keep(args.keep.iter().copied());
+    Ok(match &args.records {
+        Some(path) => job.save_records(path),
+        None => job,
+    })
 }
 
-fn images(args: &ImageArgs, task: Task) -> Result<Job, Refusal> {
+fn images(args: &ImageArgs, task: Task, is_upright: bool) -> Result<Job, Refusal> {
     let writing = &args.writing;
     let mut encoding = EncodeOptions::default();
     encoding.quality = writing.quality;
-    let mut job = batch(task, &args.batch, &args.detection)?.output(&args.output);
+    let mut job = batch(task, &args.batch, &args.detection, is_upright)?.output(&args.output);
     if let Some(name) = &writing.codec {
         job = job.codec(name);
     }
@@ -98,11 +100,20 @@ fn images(args: &ImageArgs, task: Task) -> Result<Job, Refusal> {
     Ok(job.encoding(encoding).keep_metadata(writing.keep_metadata))
 }
 
-fn batch(task: Task, args: &BatchArgs, detection: &DetectionArgs) -> Result<Job, Refusal> {
+fn batch(
+    task: Task,
+    args: &BatchArgs,
+    detection: &DetectionArgs,
+    is_upright: bool,
+) -> Result<Job, Refusal> {
     if !args.has_inputs() {
         return Err(NO_INPUT.into());
     }
-    let detector = detection.detector(matches!(task, Task::Anonymize(_)))?;
+    let mut builder = detection.builder().for_anonymizing(matches!(task, Task::Anonymize(_)));
+    if is_upright {
+        builder = builder.any_rotation(false);
+    }
+    let detector = detection.build(builder)?;
     // The end of the process frees it faster than dropping would.
     let detector = Box::leak(Box::new(detector.until(&super::interrupt::INTERRUPT)));
     let mut job = Job::new(detector, task).inputs(&args.paths).existing(args.existing());

@@ -19,6 +19,7 @@ use clap::{CommandFactory, FromArgMatches};
 use mtcnn::{Backend, Model};
 
 use self::args::{Cli, Command, ModelCommand};
+use self::console::Printing;
 use self::detection_args::ModelArg;
 
 /// The exit status.
@@ -91,7 +92,9 @@ fn command() -> clap::Command {
 
 fn dispatch(chosen: Command) -> Result<Status, Refusal> {
     match chosen {
-        Command::Detect(args) => console::run(jobs::detect(&args)?, &args.detection, None),
+        Command::Detect(args) => {
+            console::run(jobs::detect(&args)?, &args.detection, Printing::StandardOutput)
+        }
         Command::Crop(args) => args.images.run(jobs::crop(&args)?),
         Command::Draw(args) => args.images.run(jobs::draw(&args)?),
         Command::Anonymize(args) => args.images.run(jobs::anonymize(&args)?),

@@ -46,6 +46,7 @@ pub(super) fn decode(bytes: &[u8], most_pixels: u64) -> Result<Stored> {
     let mut photo =
         Photo { profile, ..Photo::new(size.width as u32, size.height as u32, channels, data) };
     photo.origin.quality = Quality::Lossy;
+    heif::straighten_alpha(&file, &mut photo);
     keep_clean_aperture(&file, &mut photo);
     Ok((photo, heif::orientation_of(&file)))
 }

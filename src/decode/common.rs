@@ -5,6 +5,7 @@ use std::io::{Cursor, SeekFrom};
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::{Header, Input, Stored, corrupt, orientation, read_whole, salvage};
+use crate::photo::Quality;
 use crate::photo::depth::narrowed;
 use crate::{Error, Photo, Result};
 
@@ -17,8 +18,8 @@ const MOST_BYTES_PER_PIXEL: u64 = 16;
 
 fn refused(cause: ImageError) -> Error {
     match cause {
-        ImageError::Unsupported(_) => error!(UnsupportedFormat, "{cause}"),
-        _ => corrupt(cause),
+        ImageError::Unsupported(_) => error!(UnsupportedFormat, "{cause}").caused_by(cause),
+        _ => corrupt(&cause).caused_by(cause),
     }
 }
 
@@ -36,10 +37,17 @@ fn decoder(
 
 pub(super) fn header(input: &mut dyn Input, format: ImageFormat) -> Result<Header> {
     if format == ImageFormat::WebP && missing_from_webp(input)? > 0 {
-        return Ok(Header::new(size_of_cut_webp(input)?, Some(super::png::MOST_PIXELS_PER_BYTE)));
+        let size = size_of_cut_webp(input)?;
+        let is_animated = is_animated_webp(input)?;
+        let density =
+            if is_animated { MOST_GIF_PIXELS_PER_BYTE } else { super::png::MOST_PIXELS_PER_BYTE };
+        return Ok(Header::new(size, Some(density)));
     }
+    // Its canvas costs it nothing, and us several copies. So it is held to a GIF's bound.
+    let has_canvas = format == ImageFormat::WebP && is_animated_webp(input)?;
     let decoder = decoder(input, format, 1 << 22)?;
     let density = match format {
+        _ if has_canvas => Some(MOST_GIF_PIXELS_PER_BYTE),
         ImageFormat::Gif => Some(MOST_GIF_PIXELS_PER_BYTE),
         ImageFormat::Bmp => Some(MOST_BMP_PIXELS_PER_BYTE),
         // Half of a cut-off file is worth salvaging.
@@ -48,6 +56,31 @@ pub(super) fn header(input: &mut dyn Input, format: ImageFormat) -> Result<Heade
         _ => None,
     };
     Ok(Header::new(decoder.dimensions(), density))
+}
+
+fn is_animated_webp(input: &mut dyn Input) -> Result<bool> {
+    const IS_ANIMATION: u8 = 0b10;
+    let mut head = [0; 21];
+    input.rewind()?;
+    let is_extended = input.read_exact(&mut head).is_ok() && &head[12..16] == b"VP8X";
+    input.rewind()?;
+    Ok(is_extended && head[20] & IS_ANIMATION != 0)
+}
+
+fn webp_quality(input: &mut dyn Input) -> Result<Quality> {
+    let len = input.seek(SeekFrom::End(0))?;
+    input.rewind()?;
+    let Ok(mut file) = image_webp::WebPDecoder::new(input) else { return Ok(Quality::Unknown) };
+    let blocks = [file.icc_profile(), file.exif_metadata(), file.xmp_metadata()];
+    let metadata: usize = blocks.into_iter().flatten().flatten().map(|block| block.len()).sum();
+    let (width, height) = file.dimensions();
+    let bytes_per_pixel =
+        len.saturating_sub(metadata as u64) as f32 / (width as f32 * height as f32);
+    Ok(match (file.is_lossy(), file.is_animated()) {
+        (false, _) => Quality::Unknown,
+        (true, true) => Quality::Lossy,
+        (true, false) => Quality::WebP { bytes_per_pixel },
+    })
 }
 
 /// Its decoder would look for the metadata at the end.
@@ -68,7 +101,11 @@ pub(super) fn decode(
 ) -> Result<Stored> {
     match format {
         ImageFormat::WebP => match missing_from_webp(input)? {
-            0 => decode_whole(input, format, most_pixels),
+            0 => {
+                let (mut photo, orientation) = decode_whole(input, format, most_pixels)?;
+                photo.origin.quality = webp_quality(input)?;
+                Ok((photo, orientation))
+            }
             // Zeros take more room than the coded pixels that they stand in for.
             missing => decode_padded(
                 input,

@@ -12,7 +12,7 @@ use super::{
     Container, Encoded, Input, check_pixel_limit, partial_warning, sniff, tiff, upright, with_slack,
 };
 use crate::error::contain_panic;
-use crate::{Photo, Remedy, Result};
+use crate::{Error, Photo, Remedy, Result};
 
 pub(super) const MOST_FRAMES: usize = 10_000;
 /// All frames together may have this many times the pixels that one image may.
@@ -81,11 +81,14 @@ impl Encoded<'_> {
         let pixels =
             pages.iter().fold(0_u64, |total, page| total.saturating_add(page.size().pixels()));
         self.check_total(pages.len(), pixels)?;
-        for page in &pages {
+        for (number, page) in pages.iter().enumerate() {
             check_pixel_limit(page.size(), self.max_pixels)?;
-            let stored =
-                tiff::decode_page(&mut *self.input, page, with_slack(page.size().pixels()))?;
-            visit(upright(stored), None)?;
+            match tiff::decode_page(&mut *self.input, page, with_slack(page.size().pixels())) {
+                Err(Error::CorruptImage(cause)) if number > 0 => {
+                    return Ok(Some(partial_warning(cause)));
+                }
+                stored => visit(upright(stored?), None)?,
+            }
         }
         Ok(None)
     }
@@ -104,6 +107,7 @@ impl Encoded<'_> {
                     let duration = frame.delay().into();
                     let mut photo = Photo::from(DynamicImage::from(frame.into_buffer()));
                     photo.profile.clone_from(&first.profile);
+                    photo.origin.quality = first.origin.quality.clone();
                     visit(upright((photo, orientation)), Some(duration))?;
                     visited += 1;
                 }

@@ -103,6 +103,7 @@ fn decode_bytes(bytes: &[u8], most_pixels: u64) -> Result<Photo> {
             Photo { profile, ..photo_of(heifer::decode_rgba8(bytes, &options).map_err(refused)?) }
         }
     };
+    heif::straighten_alpha(&file, &mut photo);
     photo.origin.orientation = heif::orientation_of(&file);
     photo.origin.quality = Quality::Lossy;
     Ok(photo)

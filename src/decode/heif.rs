@@ -8,7 +8,8 @@ use image::metadata::Orientation;
 
 use super::colour::Space;
 use super::{Header, Input, corrupt, read_whole};
-use crate::Result;
+use crate::photo::depth::undo_premultiplying;
+use crate::{Photo, Result};
 
 /// The metadata nearly always lies this close to the start.
 pub(super) const USUAL_HEADER: u64 = 1 << 20;
@@ -48,6 +49,13 @@ pub(super) fn alpha_of(file: &HeifFile, item: ItemId) -> Option<ItemId> {
     let says_alpha = |property: &Property| matches!(property, Property::AuxiliaryType(kind) if ALPHA_KINDS.contains(&kind.as_str()));
     let mut auxiliaries = file.referencing_items(item, b"auxl").into_iter();
     auxiliaries.find(|&auxiliary| properties(file, auxiliary).any(says_alpha))
+}
+
+/// Where the file says that the colours were multiplied by their alpha.
+pub(super) fn straighten_alpha(file: &HeifFile, photo: &mut Photo) {
+    if photo.has_alpha() && !file.referenced_items(file.primary_id, b"prem").is_empty() {
+        undo_premultiplying(&mut photo.data, photo.order.channels());
+    }
 }
 
 /// The main image, and if it is a grid, its first tile.

@@ -3,12 +3,13 @@
 use image::metadata::Orientation;
 use jxl_oxide::{
     AllocTracker, EnumColourEncoding, InitializeResult, JxlImage, JxlImageBuilder, JxlThreadPool,
-    RenderingIntent,
+    RawExif, RenderingIntent,
 };
 
 use super::sniff::unsupported;
-use super::{Header, Input, Stored, corrupt, partial_warning, read_whole, with_slack};
+use super::{Embedded, Header, Input, Stored, corrupt, partial_warning, read_whole, with_slack};
 use crate::photo::Quality;
+use crate::photo::depth::undo_premultiplying;
 use crate::{Photo, Result};
 
 /// Floats for every channel, several times over.
@@ -55,6 +56,22 @@ pub(super) fn is_animated(input: &mut dyn Input) -> bool {
     start(input).is_ok_and(|image| image.image_header().metadata.animation.is_some())
 }
 
+/// Its boxes are usually packed with Brotli.
+pub(super) fn embedded(file: &[u8]) -> Embedded {
+    let header = header(&mut std::io::Cursor::new(file));
+    let image = header.ok().and_then(|header| builder(header.size.pixels()).read(file).ok());
+    let Some(image) = image else { return Embedded { is_damaged: true, ..Embedded::default() } };
+    let boxes = image.aux_boxes();
+    let exif = boxes.first_exif().map(|found| found.map(Some).unwrap_or(None));
+    let tiff =
+        |raw: &RawExif| Some(raw.payload().get(raw.tiff_header_offset() as usize..)?.to_vec());
+    Embedded {
+        exif: exif.as_ref().ok().and_then(|raw| tiff(raw.as_ref()?)),
+        xmp: boxes.first_xml().map(|xml| Some(xml.to_vec())).unwrap_or(None),
+        is_damaged: exif.is_err(),
+    }
+}
+
 pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
     let mut image = builder(pixels).read(&read_whole(input, pixels)?[..]).map_err(corrupt)?;
     if image.hdr_type().is_some() {
@@ -70,6 +87,12 @@ pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
     ensure!(channels <= 4, UnsupportedFormat, "a JPEG XL of {channels} channels is not supported");
     let mut data = vec![0_u8; stream.width() as usize * stream.height() as usize * channels];
     stream.write_to_buffer(&mut data);
+    let extras = &image.image_header().metadata.ec_info;
+    if channels.is_multiple_of(2)
+        && extras.iter().find_map(|extra| extra.alpha_associated()) == Some(true)
+    {
+        undo_premultiplying(&mut data, channels);
+    }
     let mut photo = Photo::new(stream.width(), stream.height(), channels, data);
     let is_srgb =
         image.rendered_cicp().is_some_and(|codes| codes.starts_with(&SRGB_PRIMARIES_AND_CURVE));

@@ -5,6 +5,7 @@ mod avif;
 #[cfg(any(feature = "avif", feature = "heic"))]
 mod colour;
 mod common;
+mod embedded;
 mod frames;
 #[cfg(feature = "heic")]
 mod heic;
@@ -25,6 +26,7 @@ use std::path::Path;
 
 use image::metadata::Orientation;
 
+pub(crate) use embedded::Embedded;
 pub(crate) use sniff::{
     Container, HEAD_LEN, has_photo_extension, is_plainly_not_a_photo, starts_like_a_photo,
 };
@@ -32,7 +34,7 @@ pub(crate) use sniff::{
 use self::frames::Sequence;
 use crate::error::{InFile, contain_panic};
 use crate::geometry::Size;
-use crate::photo::check_pixel_limit;
+use crate::photo::{Panorama, check_pixel_limit};
 use crate::{Error, Photo, Result, files};
 
 /// A smaller image is cheap to decode however little of it is there.
@@ -142,15 +144,25 @@ impl<'a> Encoded<'a> {
         self.header.has_alpha
     }
 
-    pub fn is_lossy_webp(&mut self) -> bool {
-        self.container == Container::Common(image::ImageFormat::WebP)
-            && self.input.rewind().is_ok()
-            && image_webp::WebPDecoder::new(&mut self.input).is_ok_and(|mut file| file.is_lossy())
-    }
-
     /// The first frame or page.
     pub fn decode(mut self) -> Result<Photo> {
-        contain_panic(|| self.stored().map(upright))
+        contain_panic(|| {
+            // Before the pixels, so that the two are never in memory together.
+            let panorama = self.panorama()?;
+            let mut photo = upright(self.stored()?);
+            photo.origin.panorama = panorama;
+            Ok(photo)
+        })
+    }
+
+    fn panorama(&mut self) -> Result<Option<Panorama>> {
+        // A full circle is twice as wide as the sphere is high. Others need not be read twice.
+        let size = self.header.size;
+        if (size.width as f64) < 1.9 * size.height as f64 {
+            return Ok(None);
+        }
+        let file = read_whole(&mut *self.input, size.pixels())?;
+        Ok(Embedded::in_file(&file).xmp.and_then(|packet| Panorama::in_xmp(&packet)))
     }
 
     fn stored(&mut self) -> Result<Stored> {

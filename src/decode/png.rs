@@ -27,14 +27,15 @@ pub(super) fn decode(input: &mut dyn Input) -> Result<Stored> {
     let (color, _) = reader.output_color_type();
     let mut data =
         vec![0; reader.output_buffer_size().ok_or_else(|| corrupt("its size overflows"))?];
-    let outcome = read_rows(&mut reader, &mut data);
+    let (brightening, outcome) = read_rows(&mut reader, &mut data);
     let mut warnings = salvage(outcome, &data)?;
     // Some programs put the orientation after the pixels.
     if warnings.is_empty() {
         warnings.extend(reader.finish().err().map(partial_warning));
     }
     let profile = reader.info().icc_profile.as_deref().map(<[u8]>::to_vec);
-    let photo = Photo { profile, warnings, ..Photo::new(width, height, color.samples(), data) };
+    let mut photo = Photo { profile, warnings, ..Photo::new(width, height, color.samples(), data) };
+    photo.origin.brightening = brightening;
     let info = reader.info();
     let exif = info.exif_metadata.as_deref().map(<[u8]>::to_vec).or_else(|| exif_in_text(info));
     let xmp = text_of(info, XMP_KEYWORD).map(String::into_bytes);
@@ -64,10 +65,11 @@ fn text_of(info: &Info, keyword: &str) -> Option<String> {
     chunk.decompress_text_with_limit(MOST_TEXT_BYTES).and_then(|()| chunk.get_text()).ok()
 }
 
+/// Returns how much they were brightened, and whether they were all there.
 fn read_rows(
     reader: &mut Reader<&mut dyn Input>,
     data: &mut [u8],
-) -> std::result::Result<(), DecodingError> {
+) -> (f32, std::result::Result<(), DecodingError>) {
     let (color, depth) = reader.output_color_type();
     let stride = data.len() / reader.info().height as usize;
     let channels = color.samples();
@@ -75,13 +77,11 @@ fn read_rows(
         (false, BitDepth::Sixteen) => from_16_bit_rows(data, channels, u16::from_be_bytes, |row| {
             Ok(reader.read_row(row)?.map_or(0, |_| stride))
         }),
-        (false, _) => reader.next_frame(data).map(drop),
+        (false, _) => (1.0, reader.next_frame(data).map(drop)),
         (true, _) => {
             let outcome = read_passes(reader, data, stride, channels as u8 * depth as u8);
-            if depth == BitDepth::Sixteen {
-                from_16_bits(data, channels, u16::from_be_bytes);
-            }
-            outcome
+            let is_deep = depth == BitDepth::Sixteen;
+            (if is_deep { from_16_bits(data, channels, u16::from_be_bytes) } else { 1.0 }, outcome)
         }
     }
 }

@@ -34,7 +34,7 @@ pub struct DetectorBuilder {
     scale_factor: Option<f64>,
     prewhiten: Prewhiten,
     select: Select,
-    any_rotation: bool,
+    any_rotation: Option<bool>,
     for_anonymizing: bool,
     suppression: Suppression,
     leaves_boxes_whole: bool,
@@ -125,14 +125,15 @@ impl DetectorBuilder {
         self
     }
 
-    /// Also searches at 90, 180 and 270 degrees, which takes four times as long.
+    /// Also searches at 90, 180 and 270 degrees, which takes four times as long. By default it
+    /// does so only [for anonymizing](Self::for_anonymizing).
     pub fn any_rotation(mut self, enabled: bool) -> Self {
-        self.any_rotation = enabled;
+        self.any_rotation = Some(enabled);
         self
     }
 
-    /// Makes the defaults lean towards finding more faces, since when hiding them a missed one
-    /// costs more than a false one. It changes nothing that was set explicitly.
+    /// Makes the defaults lean towards finding more faces: smaller, less sure, and at any turn. When
+    /// hiding them, a missed one costs more than a false one. It changes nothing that was set explicitly.
     pub fn for_anonymizing(mut self, enabled: bool) -> Self {
         self.for_anonymizing = enabled;
         self
@@ -199,6 +200,18 @@ impl DetectorBuilder {
         matches!(self.model, ModelChoice::BuiltIn)
     }
 
+    /// The command's names for the options that are left to defaults, which a release may change.
+    pub(super) fn unchosen(&self, model: &Model) -> Vec<&'static str> {
+        let options = [
+            ("model", self.has_default_model() || *model == Model::built_in()),
+            ("thresholds", self.thresholds.is_none()),
+            ("min-face", self.min_face.is_none()),
+            ("scale-factor", self.scale_factor.is_none()),
+            ("any-rotation", self.any_rotation.is_none()),
+        ];
+        options.into_iter().filter(|(_, is_unchosen)| *is_unchosen).map(|(name, _)| name).collect()
+    }
+
     pub(super) fn build_with(
         self,
         model: Model,
@@ -242,7 +255,8 @@ impl DetectorBuilder {
             scale_factor: self.scale_factor.unwrap_or(model.scheme().sweep().scale_factor),
             prewhiten: self.prewhiten,
             select: self.select,
-            any_rotation: self.any_rotation,
+            any_rotation: self.any_rotation.unwrap_or(self.for_anonymizing),
+            is_for_hiding: self.for_anonymizing,
             backend: self.backend,
             max_pixels: self.max_pixels.unwrap_or(Photo::DEFAULT_MAX_PIXELS),
             is_timed: self.is_timed,

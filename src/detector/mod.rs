@@ -4,6 +4,7 @@ mod builder;
 mod face;
 mod options;
 mod preset;
+mod seam;
 mod search;
 mod variants;
 
@@ -106,7 +107,15 @@ impl Detector {
 
     /// Detects in a decoded photo, and passes on its warnings.
     pub fn detect_photo(&self, photo: &Photo) -> Result<Detection> {
-        Ok(Detection { warnings: photo.warnings.clone(), ..self.detect_pixels(photo.pixels())? })
+        self.completed(photo, self.detect_pixels(photo.pixels())?)
+    }
+
+    /// With what a photo's file adds to a search of its pixels.
+    pub(crate) fn completed(&self, photo: &Photo, mut detection: Detection) -> Result<Detection> {
+        if self.options.is_for_hiding && self.options.select == Select::All && photo.wraps() {
+            self.add_faces_on_the_seam(photo, &mut detection.faces)?;
+        }
+        Ok(Detection { warnings: photo.warnings.clone(), ..detection })
     }
 
     /// Detects in an image as it is. `image::open` does not apply EXIF orientation; [`Photo`] does.
@@ -143,6 +152,10 @@ impl Detector {
     /// Like [`load`](Self::load), for the contents of a file.
     pub fn load_bytes(&self, bytes: &[u8]) -> Result<Photo> {
         self.in_pool(|| Encoded::from_bytes(bytes, self.options.max_pixels)?.decode())
+    }
+
+    pub(crate) fn unchosen_options(&self) -> Vec<&'static str> {
+        self.choices.unchosen(&self.model)
     }
 
     /// The same choices with an earlier built-in model, if no model was chosen and one has this

@@ -144,6 +144,8 @@ pub(crate) struct Options {
     pub prewhiten: Prewhiten,
     pub select: Select,
     pub any_rotation: bool,
+    /// Whether a missed face costs more than a false one.
+    pub is_for_hiding: bool,
     pub backend: Backend,
     pub max_pixels: u64,
     pub is_timed: bool,

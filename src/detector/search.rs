@@ -1,7 +1,10 @@
 //! From pixels to faces, for one image or a batch of them.
 
 use super::{Detection, Detector, Face, Options};
-use crate::cascade::{FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, merge_turns};
+use crate::cascade::{
+    Doubt, FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, merge_turns,
+};
+use crate::error::contain_panic;
 use crate::geometry::{Size, Turn};
 use crate::imaging::{Halvings, Scaling, View};
 use crate::model::short_of_certain;
@@ -51,7 +54,7 @@ impl Detector {
         let found = if to_search.is_empty() {
             Vec::new()
         } else {
-            self.in_pool(|| self.find(&to_search, &mut timings))?
+            self.in_pool(|| contain_panic(|| self.find(&to_search, &mut timings)))?
         };
         let mut found = found.into_iter();
         let detections = images.iter().map(|image| Detection {
@@ -113,8 +116,9 @@ impl Detector {
         let mut faces = Vec::new();
         let [.., threshold] = self.options.thresholds;
         let is_calibrated = self.model.scheme().is_calibrated();
-        let calibrated_threshold = is_calibrated.then_some(threshold);
-        for (turn, mut found) in merge_turns(by_turn, size, calibrated_threshold)? {
+        let doubt = is_calibrated
+            .then_some(Doubt { threshold, trusts_upright: self.options.is_for_hiding });
+        for (turn, mut found) in merge_turns(by_turn, size, doubt)? {
             if is_calibrated {
                 found.logit = short_of_certain(found.logit);
             }

@@ -12,9 +12,19 @@ use crate::model::{logit, probability};
 const BENEFIT_OF_THE_DOUBT: f32 = 1.8;
 
 impl Detector {
-    /// For a caller that selects by itself.
+    /// As if it had been built for anonymizing.
+    pub(crate) fn for_hiding(&self) -> Self {
+        let choices = DetectorBuilder::clone(&self.choices).for_anonymizing(true);
+        Self {
+            options: choices.options_for(&self.model),
+            choices: Arc::new(choices),
+            ..self.clone()
+        }
+    }
+
+    /// For a caller that drops faces by itself.
     pub(crate) fn unselective(&self) -> Self {
-        self.with(Options { select: Select::All, ..self.options })
+        self.with(Options { select: Select::All, min_confidence: 0.0, ..self.options })
     }
 
     /// It is the same whether or not this detector is for anonymizing, so that every command
@@ -27,6 +37,8 @@ impl Detector {
         self.with(Options {
             thresholds: preset(true).thresholds,
             min_face: preset(false).min_face,
+            any_rotation: preset(false).any_rotation,
+            is_for_hiding: false,
             min_confidence: 0.0,
             clips_boxes: true,
             select: Select::All,

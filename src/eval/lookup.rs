@@ -5,20 +5,47 @@ use std::path::Path;
 
 use crate::Result;
 
+/// The paths, as a tree of their parts from the last to the first.
 pub(super) struct Lookup {
-    /// Each path's parts, last first.
-    paths: Vec<Vec<String>>,
-    by_name: HashMap<String, Vec<usize>>,
+    /// The first is the root.
+    nodes: Vec<Node>,
     has_extensions: bool,
+}
+
+#[derive(Default)]
+struct Node {
+    children: HashMap<String, usize>,
+    /// The paths that end like this, and those that are nothing more.
+    alike: Tally,
+    equal: Tally,
+}
+
+#[derive(Default, Clone, Copy)]
+struct Tally {
+    count: usize,
+    latest: usize,
+}
+
+impl Tally {
+    fn add(&mut self, index: usize) {
+        *self = Self { count: self.count + 1, latest: index };
+    }
 }
 
 impl Lookup {
     pub fn new<'a>(paths: impl Iterator<Item = &'a Path>, has_extensions: bool) -> Self {
-        let mut lookup = Self { paths: Vec::new(), by_name: HashMap::new(), has_extensions };
+        let mut lookup = Self { nodes: vec![Node::default()], has_extensions };
         for (index, path) in paths.enumerate() {
-            let parts = lookup.parts(path);
-            lookup.by_name.entry(parts[0].clone()).or_default().push(index);
-            lookup.paths.push(parts);
+            let mut at = 0;
+            for part in lookup.parts(path) {
+                let new = lookup.nodes.len();
+                at = *lookup.nodes[at].children.entry(part).or_insert(new);
+                if at == new {
+                    lookup.nodes.push(Node::default());
+                }
+                lookup.nodes[at].alike.add(index);
+            }
+            lookup.nodes[at].equal.add(index);
         }
         lookup
     }
@@ -30,22 +57,19 @@ impl Lookup {
 
     /// Of the paths with this file name, the one that ends most like it.
     pub fn find(&self, name: &Path) -> Result<Option<usize>> {
-        let parts = self.parts(name);
-        let Some(namesakes) = self.by_name.get(&parts[0]) else { return Ok(None) };
-        let likeness = |index: usize| {
-            let own = &self.paths[index];
-            (own.iter().zip(&parts).take_while(|(a, b)| a == b).count(), *own == parts)
-        };
-        let best = namesakes.iter().map(|&index| likeness(index)).max();
-        let closest: Vec<usize> =
-            namesakes.iter().copied().filter(|&index| Some(likeness(index)) == best).collect();
-        let count = closest.len();
+        let mut node = &self.nodes[0];
+        let is_whole = self
+            .parts(name)
+            .iter()
+            .all(|part| node.children.get(part).map(|&child| node = &self.nodes[child]).is_some());
+        let Tally { count, latest } =
+            if is_whole && node.equal.count > 0 { node.equal } else { node.alike };
         ensure!(
-            count == 1,
+            count <= 1,
             InvalidInput,
             "{} could be any of {count} photos: name its folder too",
             name.display()
         );
-        Ok(Some(closest[0]))
+        Ok((count == 1).then_some(latest))
     }
 }

@@ -8,8 +8,9 @@ use std::path::{Component, Path, PathBuf};
 pub(crate) use staged::{Staged, write_atomically};
 
 use crate::Result;
+use crate::error::InFile;
 
-/// Starts the name of every file of ours that is not a result: those being written, and ledgers.
+/// Starts the name of every file of ours that is not a result: those being written, and manifests.
 pub(crate) const OWN_PREFIX: &str = ".mtcnn-";
 
 /// Refuses pipes and devices, which could block or never end.
@@ -18,6 +19,13 @@ pub(crate) fn open_regular(path: &Path) -> Result<File> {
     ensure!(!kind.is_dir(), Io, "it is a folder, not a file");
     ensure!(kind.is_file(), Io, "it is a pipe, socket or device, not a regular file");
     Ok(File::open(path)?)
+}
+
+pub(crate) fn remove_if_there(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome.in_file(path),
+    }
 }
 
 /// Whether a path stands for standard input or output.

@@ -14,7 +14,6 @@ use crate::{Error, Remedy, Result};
 pub(crate) struct Staged {
     temporary: TempPath,
     pub path: PathBuf,
-    pub len: u64,
 }
 
 impl Staged {
@@ -36,7 +35,7 @@ impl Staged {
             fill(&mut file)?;
             // Otherwise the new name could reach the disk before the contents do.
             file.sync_data()?;
-            Ok(Self { temporary, path: path.to_owned(), len: file.metadata()?.len() })
+            Ok(Self { temporary, path: path.to_owned() })
         };
         write().in_file(path)
     }
@@ -50,11 +49,9 @@ impl Staged {
         &self.temporary
     }
 
-    pub fn sync(&mut self) -> Result<()> {
+    pub fn sync(&self) -> Result<()> {
         let file = File::options().write(true).open(&self.temporary).in_file(&self.path)?;
-        file.sync_data().in_file(&self.path)?;
-        self.len = file.metadata().in_file(&self.path)?.len();
-        Ok(())
+        file.sync_data().in_file(&self.path)
     }
 
     pub fn replace(self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod depth;
 mod origin;
+mod panorama;
 mod pixels;
 
 use image::{DynamicImage, ImageBuffer};
@@ -10,6 +11,7 @@ use ndarray::ArrayView3;
 pub use pixels::{PixelOrder, Pixels};
 
 pub(crate) use origin::{JpegQuality, Origin, Quality};
+pub(crate) use panorama::Panorama;
 
 use crate::geometry::Size;
 use crate::{Remedy, Result};
@@ -79,6 +81,19 @@ impl Photo {
         &self.warnings
     }
 
+    /// Makes it as dark as a viewer shows its file. A dim 16-bit file is brightened as it is
+    /// decoded, so that its faces keep their detail. [`render`](crate::render) does this itself.
+    pub fn restore_brightness(&mut self) {
+        let gain = std::mem::replace(&mut self.origin.brightening, 1.0);
+        if gain > 1.0 {
+            let channels = self.order.channels();
+            let colours = channels - usize::from(self.has_alpha());
+            let samples =
+                self.data.chunks_exact_mut(channels).flat_map(|pixel| &mut pixel[..colours]);
+            samples.for_each(|sample| *sample = (f32::from(*sample) / gain + 0.5) as u8);
+        }
+    }
+
     /// The pixels as the `image` crate's type, without a copy.
     pub fn into_image(self) -> DynamicImage {
         let Self { width, height, data, .. } = self;
@@ -109,6 +124,11 @@ impl Photo {
 
     pub(crate) fn has_alpha(&self) -> bool {
         self.order.channels().is_multiple_of(2)
+    }
+
+    /// Whether its left edge meets its right one.
+    pub(crate) fn wraps(&self) -> bool {
+        self.origin.panorama.as_ref().is_some_and(Panorama::wraps)
     }
 }
 

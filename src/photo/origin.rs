@@ -2,6 +2,7 @@
 
 use image::metadata::Orientation;
 
+use super::Panorama;
 use crate::geometry::Size;
 
 #[derive(Clone)]
@@ -9,11 +10,19 @@ pub(crate) struct Origin {
     /// What was applied to make it upright.
     pub orientation: Orientation,
     pub quality: Quality,
+    /// How many times brighter than in a viewer it was made, to keep the detail of 16 dim bits.
+    pub brightening: f32,
+    pub panorama: Option<Panorama>,
 }
 
 impl Default for Origin {
     fn default() -> Self {
-        Self { orientation: Orientation::NoTransforms, quality: Quality::Unknown }
+        Self {
+            orientation: Orientation::NoTransforms,
+            quality: Quality::Unknown,
+            brightening: 1.0,
+            panorama: None,
+        }
     }
 }
 
@@ -23,9 +32,12 @@ pub(crate) enum Quality {
     /// Stored in a format that need not compress, and compressed.
     Compressed,
     /// With loss, by some other codec than JPEG.
-    #[allow(dead_code, reason = "only optional formats have it")]
     Lossy,
     Jpeg(Box<JpegQuality>),
+    /// With loss.
+    WebP {
+        bytes_per_pixel: f32,
+    },
 }
 
 #[derive(Clone)]

@@ -21,6 +21,9 @@ const FEATHER: f32 = 0.12;
 /// If the middle of a face, this share of its box each way, is opaque, alpha is only an outline.
 const MIDDLE: f32 = 0.5;
 const OPAQUE: u8 = 250;
+/// As shares of a face's height: its width, and how far short of an edge a part of it may be boxed.
+const FACE_SHAPE: f32 = 0.85;
+const NEAR_THE_SEAM: f32 = 0.1;
 
 /// What replaces a face.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -98,11 +101,13 @@ pub fn anonymize(
     options: &AnonymizeOptions,
 ) -> Result<()> {
     options.check()?;
+    let visible = |mark: Mark| Ok((mark.visible_in(photo)?, mark.keep));
+    let faces = faces.into_iter().map(|face| visible(face.into())).collect::<Result<Vec<_>>>()?;
+    photo.restore_brightness();
     let mut boxes = Vec::new();
     let mut kept = Vec::new();
-    for mark in faces.into_iter().map(Into::into) {
-        let bbox = mark.visible_in(photo)?;
-        if mark.keep { kept.push(Spared::of(bbox, photo)?) } else { boxes.push(bbox) }
+    for (bbox, is_kept) in faces {
+        if is_kept { kept.push(Spared::of(bbox, photo)?) } else { boxes.push(bbox) }
     }
     // Small faces go first, so that their finer grids never redraw part of a large face's mask.
     boxes.sort_by(|a, b| a.area().total_cmp(&b.area()));
@@ -221,11 +226,36 @@ impl Spared {
 }
 
 fn hide(photo: &mut Photo, face: BoundingBox, options: &AnonymizeOptions) -> Result<()> {
-    let outline = Outline::around(face, options);
-    let area = Area::touched_by(outline.bounds(), photo)?;
-    let cover = cover_for(photo, &area, options.method)?;
-    let channels = photo.order.channels();
     let keeps_alpha = options.method != Method::Solid && is_cut_out(photo, face)?;
+    let size = photo.pixels().size();
+    let places = if photo.wraps() { around_the_seam(face, size).to_vec() } else { vec![face] };
+    for outline in places.into_iter().map(|place| Outline::around(place, options)) {
+        if outline.bounds().clipped(size).is_some() {
+            paint(photo, &outline, options.method, keeps_alpha)?;
+        }
+    }
+    Ok(())
+}
+
+/// A face of a 360-degree photo: where it is, and a full circle to either side.
+fn around_the_seam(mut face: BoundingBox, photo: Size) -> [BoundingBox; 3] {
+    let circle = photo.width as f32;
+    // A box that ends at the seam, or about there, is only a part of its face.
+    let missing = (face.height * FACE_SHAPE - face.width).max(0.0);
+    let slack = face.height * NEAR_THE_SEAM;
+    if face.x <= slack {
+        face.x -= missing;
+        face.width += missing;
+    } else if face.x + face.width >= circle - slack {
+        face.width += missing;
+    }
+    [0.0, -circle, circle].map(|shift| BoundingBox { x: face.x + shift, ..face })
+}
+
+fn paint(photo: &mut Photo, outline: &Outline, method: Method, keeps_alpha: bool) -> Result<()> {
+    let area = Area::touched_by(outline.bounds(), photo)?;
+    let cover = cover_for(photo, &area, method)?;
+    let channels = photo.order.channels();
     let replaced = if keeps_alpha { channels - 1 } else { channels };
 
     let mut covers = cover.chunks_exact(channels);

@@ -38,6 +38,7 @@ fn draw_labelled(
     let marks = marks.collect::<Result<Vec<_>>>()?;
     let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)
         .map_err(|cause| error!(Internal, "{cause}"))?;
+    photo.restore_brightness();
     let width = photo.width;
     let height = photo.height;
     let channels = if photo.has_alpha() { 4 } else { 3 };

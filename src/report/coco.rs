@@ -46,10 +46,11 @@ struct Annotation {
     image_id: usize,
     category_id: u32,
     bbox: [f64; 4],
-    /// One polygon: the box's corners.
-    segmentation: [[f64; 8]; 1],
+    /// Empty, since importers take a polygon for a second object.
+    segmentation: [f64; 0],
     area: f64,
     iscrowd: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
     score: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     track_id: Option<u64>,
@@ -121,15 +122,13 @@ impl Annotation {
                 keypoints.extend([Number::Whole(0); 3]);
             }
         }
-        let [left, top, width, height] = face.bbox;
-        let right = hundredths(left + width);
-        let bottom = hundredths(top + height);
+        let [.., width, height] = face.bbox;
         Self {
             id,
             image_id,
             category_id: FACE_CATEGORY,
             bbox: face.bbox,
-            segmentation: [[left, top, right, top, right, bottom, left, bottom]],
+            segmentation: [],
             area: hundredths(width * height),
             iscrowd: 0,
             score: face.confidence,

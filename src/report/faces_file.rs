@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
@@ -19,25 +20,36 @@ const KEYPOINTS: &str = "left_eye, right_eye, nose, mouth_left and mouth_right, 
 const FAR_AWAY: f32 = 1e9;
 
 pub(crate) struct FacesFile {
-    source: PathBuf,
+    source: Arc<Path>,
     /// Every photo named, in the file's order.
     pub photos: Vec<PathBuf>,
-    /// For each photo, by frame.
-    entries: HashMap<PathBuf, BTreeMap<u64, Entry>>,
+    inputs: HashMap<PathBuf, GivenFrames>,
 }
 
-struct Entry {
-    line: usize,
+/// One input's faces, by frame. It has at least one.
+#[derive(Clone, Default)]
+pub(crate) struct GivenFrames {
+    by_frame: Arc<BTreeMap<u64, GivenFaces>>,
+    /// A file that was written for it.
+    output: Option<PathBuf>,
+}
+
+/// One frame's faces.
+#[derive(Clone)]
+pub(crate) struct GivenFaces {
+    line: SourceLine,
     width: Option<f64>,
     height: Option<f64>,
+    time: Option<f64>,
     /// `None` for an error record.
     marks: Option<Vec<Mark>>,
 }
 
-/// One record's faces, and where they were read.
-pub(crate) struct GivenFaces<'a> {
-    source: &'a Path,
-    entry: &'a Entry,
+/// Where a record was read.
+#[derive(Clone)]
+pub(crate) struct SourceLine {
+    file: Arc<Path>,
+    number: usize,
 }
 
 /// Makes `./a.jpg` and `a.jpg` one photo.
@@ -48,7 +60,7 @@ fn identity(path: &Path) -> PathBuf {
 impl FacesFile {
     /// Relative paths in it start from `base`.
     pub fn parse(source: &Path, bytes: &[u8], base: &Path) -> Result<Self> {
-        let mut file = Self { source: source.into(), photos: Vec::new(), entries: HashMap::new() };
+        let mut file = Self { source: source.into(), photos: Vec::new(), inputs: HashMap::new() };
         each_item(bytes, |line, item| {
             let record = parsed(item).ok_or_else(|| error!(InvalidInput, "{A_RECORD}"))?;
             file.add(line, &record, base)
@@ -68,44 +80,54 @@ impl FacesFile {
         } else {
             Some(record.required("faces", FACES)?)
         };
-        let entry = Entry {
-            line,
+        let first = GivenFaces {
+            line: SourceLine { file: self.source.clone(), number: line },
             width: record.field("width", "a number")?,
             height: record.field("height", "a number")?,
-            marks: faces.map(|faces| faces.iter().map(mark).collect()).transpose()?,
+            time: record.field("time", "a number of seconds")?,
+            marks: faces.as_deref().map(marks).transpose()?,
         };
-        let frame = record.field("frame", "a whole number from 0")?.unwrap_or(0);
+        let frame = record.field("frame", "a whole number from 0")?.unwrap_or(0_u64);
+        let later = later_frames(record, &first)?;
 
         let path = base.join(name.to_path());
-        let frames = self.entries.entry(identity(&path)).or_default();
-        if frames.is_empty() {
+        let input = self.inputs.entry(identity(&path)).or_default();
+        if input.by_frame.is_empty() {
             self.photos.push(path);
+            let outputs = [record].into_iter().chain(faces.iter().flatten());
+            let mut outputs = outputs.filter_map(|own| own.field("output", "a path").ok()?);
+            input.output = outputs.next().map(|output: String| base.join(output));
         }
-        if let Some(earlier) = frames.get(&frame) {
+        let by_frame = Arc::make_mut(&mut input.by_frame);
+        for (offset, faces) in (0..).zip([first].into_iter().chain(later)) {
+            let earlier =
+                by_frame.entry(frame.saturating_add(offset)).or_insert_with(|| faces.clone());
             ensure!(
-                earlier.marks == entry.marks,
+                earlier.marks == faces.marks,
                 InvalidInput,
                 "{} has other faces on line {}; put them all in one record",
                 name.file,
-                earlier.line
+                earlier.line.number
             );
         }
-        frames.entry(frame).or_insert(entry);
         Ok(())
     }
 
-    /// `None` for a frame with no record. A photo with none at all is an error.
-    pub fn faces_of(&self, photo: &Path, frame: u64) -> Result<Option<GivenFaces<'_>>> {
-        let frames = self.entries.get(&identity(photo)).ok_or_else(|| {
+    pub fn frames_of(&self, photo: &Path) -> Result<GivenFrames> {
+        self.inputs.get(&identity(photo)).cloned().ok_or_else(|| {
             error!(InvalidInput, "{} has no record for this photo", self.source.display())
-        })?;
-        Ok(frames.get(&frame).map(|entry| GivenFaces { source: &self.source, entry }))
+        })
+    }
+
+    /// A file that its record says was written for a photo.
+    pub fn output_of(&self, photo: &Path) -> Option<PathBuf> {
+        self.inputs.get(&identity(photo))?.output.clone()
     }
 
     /// Of each photo's first frame. A size that was not given is zero.
     pub fn records(&self) -> Vec<Record> {
         let record = |path: &PathBuf| {
-            let entry = self.entries.get(&identity(path))?.get(&0)?;
+            let entry = self.inputs.get(&identity(path))?.get(0)?;
             let findings = entry.marks.as_ref().map(|marks| Findings {
                 width: entry.width.unwrap_or_default() as u32,
                 height: entry.height.unwrap_or_default() as u32,
@@ -121,37 +143,81 @@ impl FacesFile {
     }
 
     /// Changes whenever a photo's faces do.
-    pub fn checksum_of(&self, photo: &Path) -> u32 {
-        let mut checksum = crc32fast::Hasher::new();
-        for (frame, entry) in self.entries.get(&identity(photo)).into_iter().flatten() {
-            checksum.update(&frame.to_le_bytes());
-            for &mark in entry.marks.iter().flatten() {
-                let face = super::RecordedFace::from(mark);
-                checksum.update(&serde_json::to_vec(&face).unwrap_or_default());
+    pub fn text_of(&self, photo: &Path) -> Vec<u8> {
+        let mut text = Vec::new();
+        let frames = self.inputs.get(&identity(photo));
+        for (frame, faces) in frames.into_iter().flat_map(|frames| frames.by_frame.iter()) {
+            text.extend(frame.to_le_bytes());
+            for &mark in faces.marks() {
+                text.extend(
+                    serde_json::to_vec(&super::RecordedFace::from(mark)).unwrap_or_default(),
+                );
             }
         }
-        checksum.finalize()
+        text
     }
 }
 
-impl GivenFaces<'_> {
+/// Those in a record that stands for a whole animation.
+fn later_frames(record: &Object, first: &GivenFaces) -> Result<Vec<GivenFaces>> {
+    let lists: Option<Vec<Vec<Object>>> =
+        record.field("later_faces", "a list of lists of faces")?;
+    // A face that is no longer spared in the first frame is spared in none.
+    let is_hidden =
+        |track| first.marks().iter().any(|mark| mark.track == Some(track) && !mark.keep);
+    let frame = |faces: &Vec<Object>| {
+        let mut marks = marks(faces)?;
+        marks.iter_mut().for_each(|mark| mark.keep &= !mark.track.is_some_and(is_hidden));
+        // Pages differ in size.
+        Ok(GivenFaces {
+            marks: Some(marks),
+            width: None,
+            height: None,
+            time: None,
+            line: first.line(),
+        })
+    };
+    lists.iter().flatten().map(frame).collect()
+}
+
+impl GivenFrames {
+    pub fn get(&self, frame: u64) -> Option<&GivenFaces> {
+        self.by_frame.get(&frame)
+    }
+
+    /// The number of the last frame that has a record.
+    pub fn last(&self) -> (u64, SourceLine) {
+        let (&frame, faces) = self.by_frame.last_key_value().expect("an input has a record");
+        (frame, faces.line())
+    }
+}
+
+impl GivenFaces {
+    pub fn line(&self) -> SourceLine {
+        self.line.clone()
+    }
+
+    pub fn time(&self) -> Option<f64> {
+        self.time
+    }
+
     pub fn marks(&self) -> &[Mark] {
-        self.entry.marks.as_deref().unwrap_or_default()
+        self.marks.as_deref().unwrap_or_default()
     }
 
     pub fn marks_for(&self, photo: &Photo) -> Result<Vec<Mark>> {
-        let width = self.entry.width.unwrap_or(photo.width().into());
-        let height = self.entry.height.unwrap_or(photo.height().into());
+        let width = self.width.unwrap_or(photo.width().into());
+        let height = self.height.unwrap_or(photo.height().into());
         if width != f64::from(photo.width()) || height != f64::from(photo.height()) {
-            return Err(self.blame(error!(
+            return Err(self.line.blame(error!(
                 InvalidInput,
                 "the record is for a {width}x{height} image, and this one is {}",
                 photo.pixels().size()
             )));
         }
-        let marks = self.entry.marks.clone();
+        let marks = self.marks.clone();
         marks.ok_or_else(|| {
-            self.blame(error!(InvalidInput, "the record is an error, with no faces"))
+            self.line.blame(error!(InvalidInput, "the record is an error, with no faces"))
         })
     }
 
@@ -160,16 +226,22 @@ impl GivenFaces<'_> {
         let is_tiny = |mark: &Mark| mark.bbox.corners().iter().all(|&edge| edge <= 2.0);
         self.marks().iter().any(is_tiny)
     }
+}
 
-    /// Points an error about these faces to their line.
+impl SourceLine {
+    /// Points an error about a record's faces to its line.
     pub fn blame(&self, error: Error) -> Error {
         match error {
             Error::InvalidInput(cause) => {
-                error!(InvalidInput, "{}, line {}: {cause}", self.source.display(), self.entry.line)
+                error!(InvalidInput, "{}, line {}: {cause}", self.file.display(), self.number)
             }
             other => other,
         }
     }
+}
+
+fn marks(faces: &[Object]) -> Result<Vec<Mark>> {
+    faces.iter().map(mark).collect()
 }
 
 fn mark(face: &Object) -> Result<Mark> {

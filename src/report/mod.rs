@@ -26,10 +26,10 @@ pub use record::{Failure, Findings, NamedPoints, Record, RecordedFace};
 pub use writer::{Format, Writer};
 
 pub(crate) use self::csv::Extras;
-pub(crate) use faces_file::{FacesFile, GivenFaces};
+pub(crate) use faces_file::{FacesFile, GivenFaces, GivenFrames, SourceLine};
 pub(crate) use json_input::{Object, each_item, parsed};
-pub(crate) use name::Name;
-pub(crate) use text::{nul_separated_paths, path_list, plain_text};
+pub(crate) use name::{Name, with_other_name};
+pub(crate) use text::{nul_separated_paths, path_list, plain_text, without_bom};
 pub(crate) use writer::Style;
-pub(crate) use xmp::with_face_regions;
+pub(crate) use xmp::Sidecar;
 pub(crate) use yolo::yolo_labels;

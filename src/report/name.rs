@@ -37,3 +37,14 @@ impl Name {
         }
     }
 }
+
+/// A record under another name, with the text of its other fields as it was.
+pub(crate) fn with_other_name(record: &[u8], path: &Path) -> Option<String> {
+    let object: Object = serde_json::from_slice(record).ok()?;
+    let mut text = serde_json::to_string(&Name::of(path)).ok()?;
+    text.pop();
+    for (name, value) in object.fields().filter(|(name, _)| !["file", "file_hex"].contains(name)) {
+        text += &format!(",{}:{value}", serde_json::Value::from(name));
+    }
+    Some(text + "}")
+}

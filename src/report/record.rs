@@ -11,9 +11,20 @@ use crate::render::Mark;
 use crate::{Detection, Face, Point, Remedy, Result};
 
 /// Every field that a record can have.
-pub(super) const FIELDS: [&str; 12] = [
-    "file", "file_hex", "frame", "time", "frames", "width", "height", "faces", "found", "output",
-    "warnings", "error",
+pub(super) const FIELDS: [&str; 13] = [
+    "file",
+    "file_hex",
+    "frame",
+    "time",
+    "frames",
+    "width",
+    "height",
+    "faces",
+    "later_faces",
+    "found",
+    "output",
+    "warnings",
+    "error",
 ];
 
 /// What became of one image or frame. It displays as one line of JSON, and serde reads that back.
@@ -46,6 +57,9 @@ pub struct Findings {
     pub height: u32,
     /// The most confident comes first.
     pub faces: Vec<RecordedFace>,
+    /// Where one record stands for several written frames: the faces of each after the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_faces: Vec<Vec<RecordedFace>>,
     /// Where a filter or a selection dropped faces: how many there were before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub found: Option<usize>,
@@ -55,7 +69,7 @@ pub struct Findings {
     /// Reasons why faces may be missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// It has too few faces or too many. Only a journal has such records, to know them as done.
+    /// It has too few faces or too many. Only a draft has such records, to know them as done.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) left_out: bool,
 }
@@ -268,6 +282,7 @@ mod tests {
             width: 1,
             height: 1,
             faces: Vec::new(),
+            later_faces: vec![Vec::new()],
             found: Some(1),
             left_out: false,
             output: Some(String::new()),

@@ -25,6 +25,11 @@ pub(crate) fn plain_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     Ok(text)
 }
 
+/// For a file that we wrote as UTF-8, and that an editor may have saved since.
+pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
+    &bytes[Encoding::for_bom(bytes).map_or(0, |(_, len)| len)..]
+}
+
 /// One path a line. Quotes around a path are dropped, and keep any spaces at its ends.
 pub(crate) fn path_list(bytes: &[u8]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();

@@ -144,7 +144,8 @@ impl Document {
     /// With a photo, it is an error if the record is for one of another size.
     fn marks_in(&self, record: &str, photo: Option<&Photo>) -> Result<Vec<Mark>> {
         let file = FacesFile::parse(&self.path, record.as_bytes(), &self.base)?;
-        let given = file.faces_of(&file.photos[0], 0)?.expect("it is of no later frame");
+        let frames = file.frames_of(&file.photos[0])?;
+        let given = frames.get(0).expect("it is of no later frame");
         photo.map_or_else(|| Ok(given.marks().to_vec()), |photo| given.marks_for(photo))
     }
 

@@ -1,7 +1,8 @@
 //! What ffprobe says of a video.
 
 use std::collections::HashMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::thread;
@@ -35,6 +36,8 @@ pub(crate) struct Clip {
     /// Passes each frame on once, with its own timestamp.
     pub(super) passthrough: [&'static str; 2],
     duration: Option<f64>,
+    /// Whether the file is known to be shorter than it was.
+    is_cut: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,6 +81,7 @@ pub(super) struct Stream {
     avg_frame_rate: String,
     r_frame_rate: String,
     nb_frames: String,
+    nb_read_packets: String,
     #[serde(flatten)]
     timing: Timing,
     disposition: HashMap<String, u8>,
@@ -91,8 +95,8 @@ struct SideData {
 
 impl Clip {
     pub fn probe(path: &Path, cancel: &Cancel) -> Result<Self> {
-        files::open_regular(path)?;
-        let report = report_on(path, cancel)?;
+        let is_cut = is_cut_avi(files::open_regular(path)?)?;
+        let report = report_on(path, &["-show_entries", ENTRIES], cancel)?;
         let of_kind = |kind| report.streams.iter().filter(move |stream| stream.codec_type == kind);
         let moving = of_kind("video").filter(|stream| !stream.is("attached_pic"));
         let video = moving.min_by_key(|stream| !stream.is("default")).cloned();
@@ -117,6 +121,7 @@ impl Clip {
             origin: if start > LATEST_START || video_start < 0.0 { start } else { 0.0 },
             passthrough: [if has_fps_mode { "-fps_mode" } else { "-vsync" }, "passthrough"],
             duration: video.timing.duration.parse().or(report.format.duration.parse()).ok(),
+            is_cut,
             video,
         })
     }
@@ -128,10 +133,10 @@ impl Clip {
         self.video.nb_frames.parse().ok().filter(|&frames| frames > 0).or_else(by_length)
     }
 
-    /// Whether the header promises both more frames and a good deal more time than there were.
+    /// Whether the header promises more bytes, or both more frames and a good deal more time.
     pub(super) fn promises_more(&self, frames: u64, seconds: f64) -> bool {
         let has_more_frames = self.video.nb_frames.parse().is_ok_and(|all: u64| all > frames);
-        has_more_frames && self.duration.is_some_and(|all| all > seconds + 0.5)
+        self.is_cut || has_more_frames && self.duration.is_some_and(|all| all > seconds + 0.5)
     }
 
     /// The nominal rate if the mean is near it, since a few late frames spoil the mean.
@@ -184,9 +189,34 @@ impl Stream {
     }
 }
 
-fn report_on(path: &Path, cancel: &Cancel) -> Result<Report> {
+/// By reading the whole file, without decoding it.
+pub(super) fn count_frames(path: &Path, cancel: &Cancel) -> Result<u64> {
+    let options =
+        ["-count_packets", "-select_streams", "v:0", "-show_entries", "stream=nb_read_packets"];
+    let report = report_on(path, &options, cancel)?;
+    Ok(report.streams.first().and_then(|video| video.nb_read_packets.parse().ok()).unwrap_or(0))
+}
+
+/// ffmpeg takes an AVI's length from what is there, but each of its parts says how long it was.
+fn is_cut_avi(mut file: File) -> io::Result<bool> {
+    let len = file.metadata()?.len();
+    let mut end = 0;
+    let mut head = [[0; 4]; 3];
+    while file.read_exact(head.as_flattened_mut()).is_ok() {
+        // One that was written to a pipe does not say.
+        let part = u32::from_le_bytes(head[1]);
+        if head[0] != *b"RIFF" || !head[2].starts_with(b"AVI") || [0, u32::MAX].contains(&part) {
+            break;
+        }
+        end += 8 + u64::from(part);
+        file.seek(SeekFrom::Start(end))?;
+    }
+    Ok(end > len)
+}
+
+fn report_on(path: &Path, options: &[&str], cancel: &Cancel) -> Result<Report> {
     let mut command = ffmpeg::command("ffprobe");
-    command.args(ONLY_FILES).args(["-of", "json", "-show_entries", ENTRIES]);
+    command.args(ONLY_FILES).args(["-of", "json"]).args(options);
     command.arg("-i").arg(ffmpeg::file_url(path)?).stdout(Stdio::piped());
     let mut process = Process::start(&mut command, |_| false)?;
     let mut output = process.child.stdout.take().expect("it is piped");

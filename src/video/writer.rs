@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, SyncSender, TrySendError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use super::ffmpeg::{self, GLANCE, ONLY_FILES, Process};
-use super::probe::Stream;
+use super::probe::{Stream, count_frames};
 use super::{Clip, Container, Encoding, Frame, matroska};
 use crate::error::InFile;
 use crate::files::Staged;
@@ -18,11 +19,18 @@ const PARTS_AHEAD: usize = 4;
 /// Only the streams that are asked for: no place, cover picture, chapter or timecode.
 const NOTHING_ELSE: [&str; 4] = ["-map_metadata", "-1", "-map_chapters", "-1"];
 
+/// In its messages. Some releases exit with success all the same, if it was one of the last writes.
+const WRITE_FAILURES: [&str; 4] =
+    ["Error writing trailer", "Error closing file", "av_interleaved_write_frame", "No space left"];
+
 /// Dropping it ends its ffmpeg, and then deletes its file.
 pub(crate) struct Writer {
     process: Process,
     parts: SyncSender<Vec<u8>>,
     staged: Staged,
+    frames: u64,
+    /// The first thing that ffmpeg said of a write that failed.
+    failed_write: Arc<OnceLock<String>>,
     cancel: Cancel,
     /// What the copy lacks.
     pub notices: Vec<String>,
@@ -67,12 +75,27 @@ impl Writer {
         }
         output.complete(&mut command)?;
 
-        let mut process = Process::start(&mut command, |_| false)?;
+        let failed_write = Arc::new(OnceLock::new());
+        let heard = failed_write.clone();
+        let mut process = Process::start(&mut command, move |line| {
+            if WRITE_FAILURES.iter().any(|words| line.contains(words)) {
+                heard.get_or_init(|| line.rsplit(": ").next().unwrap_or(line).trim().to_owned());
+            }
+            false
+        })?;
         let mut input = process.child.stdin.take().expect("it is piped");
         let (parts, queue) = mpsc::sync_channel::<Vec<u8>>(PARTS_AHEAD);
         thread::Builder::new()
             .spawn(move || queue.iter().try_for_each(|part| input.write_all(&part)))?;
-        let mut writer = Self { process, parts, staged, cancel: cancel.clone(), notices };
+        let mut writer = Self {
+            process,
+            parts,
+            staged,
+            frames: 0,
+            failed_write,
+            cancel: cancel.clone(),
+            notices,
+        };
         let bits = if clip.is_deep() { 48 } else { 24 };
         writer.send(matroska::opening(clip.size, bits, clip.frame_rate()))?;
         Ok(writer)
@@ -83,20 +106,29 @@ impl Writer {
             Some(deep) => with_changes(deep, &frame.photo.data),
             None => frame.photo.data,
         };
+        self.frames += 1;
         self.send(matroska::before_frame(frame.time, bytes.len()))?;
         self.send(bytes)
     }
 
     pub fn finish(self) -> Result<Staged> {
-        let Self { mut process, parts, mut staged, cancel, .. } = self;
+        let Self { mut process, parts, staged, frames, failed_write, cancel, .. } = self;
         drop(parts);
         let ending = process.wait(&cancel);
         drop(process);
         let ending = ending?;
-        // Some releases exit with success from a full disk.
-        let is_unwritten = ending.reason().contains("No space left");
-        if !ending.status.success() || is_unwritten {
-            return Err(failure(&ending.reason())).in_file(&staged.path);
+        let unwritten = match failed_write.get() {
+            Some(reason) => Some(reason.clone()),
+            None if !ending.status.success() => Some(ending.reason()),
+            // Its words change between releases, so the file has the last one.
+            None => match count_frames(staged.temporary_path(), &cancel) {
+                Err(error @ Error::Cancelled(_)) => return Err(error),
+                Ok(count) if count >= frames => None,
+                count => Some(format!("it holds {} of {frames} frames", count.unwrap_or(0))),
+            },
+        };
+        if let Some(reason) = unwritten {
+            return Err(failure(&reason)).in_file(&staged.path);
         }
         staged.sync()?;
         Ok(staged)

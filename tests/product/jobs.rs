@@ -59,3 +59,10 @@ fn an_options_names_parse_and_display() {
     let error = "middle".parse::<Select>().unwrap_err().to_string();
     assert!(error.contains("\"center\"") && error.contains("\"middle\""), "{error}");
 }
+
+#[test]
+fn an_error_has_the_one_that_led_to_it() {
+    let error = Detector::new().detect_path("missing.png").unwrap_err();
+    let source = std::error::Error::source(&error).unwrap().downcast_ref::<std::io::Error>();
+    assert_eq!(source.unwrap().kind(), std::io::ErrorKind::NotFound);
+}

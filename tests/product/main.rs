@@ -1,6 +1,7 @@
 //! Black-box tests of the library and the command.
 
 mod detection;
+mod fidelity;
 mod formats;
 mod golden;
 #[cfg(feature = "gpu")]
@@ -19,9 +20,12 @@ mod command {
     mod choosing;
     mod detect;
     mod evaluating;
+    mod exposure;
     mod frames;
+    mod histories;
     mod image_commands;
     mod libraries;
+    mod migration;
     mod reference_data;
     mod resuming;
     mod safety;

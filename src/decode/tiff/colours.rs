@@ -68,16 +68,6 @@ pub(super) fn from_units(units: &[u8], block: Size, size: Size) -> Vec<u8> {
     pixels
 }
 
-pub(super) fn undo_premultiplying(data: &mut [u8], channels: usize) {
-    for pixel in data.chunks_exact_mut(channels) {
-        if let [colours @ .., alpha @ 1..=255] = pixel {
-            for colour in colours {
-                *colour = (u16::from(*colour) * 255 / u16::from(*alpha)).min(255) as u8;
-            }
-        }
-    }
-}
-
 /// Leaves each pixel's first `kept` samples at the start of `data`.
 pub(super) fn keep_channels(data: &mut [u8], pixels: usize, channels: usize, kept: usize) {
     for index in 0..pixels {

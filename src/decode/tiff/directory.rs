@@ -16,6 +16,8 @@ const MOST_ENTRIES: u64 = 1024;
 const SHORT: u64 = 3;
 const LONG: u64 = 4;
 const LONG_8: u64 = 16;
+/// The bytes of one value of each kind.
+const KIND_LENGTHS: [u64; 19] = [0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8];
 /// Bits of a subfile's kind.
 const PREVIEW: u64 = 1;
 const MASK: u64 = 4;
@@ -58,7 +60,8 @@ impl Dialect {
 pub(in crate::decode) struct Directory {
     dialect: Dialect,
     offset: u64,
-    next: u64,
+    /// `None` if the file ends before it.
+    next: Option<u64>,
     entries: Vec<Entry>,
 }
 
@@ -68,6 +71,8 @@ struct Entry {
     count: u64,
     /// Right if the entry is whole numbers that fit in its own place.
     first_value: u64,
+    /// Where its values end, if they lie elsewhere.
+    end: u64,
 }
 
 impl Directory {
@@ -85,12 +90,12 @@ impl Directory {
     pub(super) fn pages(input: &mut dyn Input) -> io::Result<Vec<Self>> {
         let first = Self::first(input)?;
         let dialect = first.dialect;
-        let mut next = first.next;
+        let mut next = first.next.unwrap_or(0);
         let mut seen = HashSet::from([0, first.offset]);
         let mut pages = vec![first];
         while pages.len() <= MOST_FRAMES && seen.len() < 4 * MOST_FRAMES && seen.insert(next) {
             let Ok(directory) = Self::read(input, dialect, next) else { break };
-            next = directory.next;
+            next = directory.next.unwrap_or(0);
             if directory.value(Tag::NewSubfileType).unwrap_or(0) & (PREVIEW | MASK) == 0 {
                 pages.push(directory);
             }
@@ -107,7 +112,11 @@ impl Directory {
         for _ in 0..count {
             let bytes = &mut [0; 20][..4 + 2 * word];
             input.read_exact(bytes)?;
-            let value_len = match dialect.number(&bytes[2..4]) {
+            let kind = dialect.number(&bytes[2..4]);
+            let count = dialect.number(&bytes[4..4 + word]);
+            let len = count.saturating_mul(KIND_LENGTHS.get(kind as usize).copied().unwrap_or(0));
+            let start = dialect.number(&bytes[4 + word..]);
+            let value_len = match kind {
                 SHORT => 2,
                 LONG_8 => word,
                 _ => 4,
@@ -115,13 +124,22 @@ impl Directory {
             entries.push(Entry {
                 tag: dialect.number(&bytes[..2]) as u16,
                 offset: at,
-                count: dialect.number(&bytes[4..4 + word]),
+                count,
+                end: if len > dialect.word { start.saturating_add(len) } else { 0 },
                 first_value: dialect.number(&bytes[4 + word..][..value_len]),
             });
             at += bytes.len() as u64;
         }
-        let next = dialect.read(input, at, dialect.word).unwrap_or(0);
+        let next = dialect.read(input, at, dialect.word).ok();
         Ok(Self { dialect, offset, next, entries })
+    }
+
+    /// Whether the file holds all that it points to: its values, its pixels, and the next page.
+    pub(super) fn is_whole(&self, input: &mut dyn Input, pixels_end: u64) -> io::Result<bool> {
+        let len = input.seek(SeekFrom::End(0))?;
+        let ends = self.entries.iter().map(|entry| entry.end).chain([pixels_end]);
+        let has_next = |next| next == 0 || Self::read(input, self.dialect, next).is_ok();
+        Ok(ends.max() <= Some(len) && self.next.is_some_and(has_next))
     }
 
     fn entry(&self, tag: Tag) -> Option<&Entry> {

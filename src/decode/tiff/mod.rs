@@ -15,9 +15,10 @@ use self::directory::Directory;
 use self::relabelled::{Patch, Relabelled};
 use self::samples::Layout;
 use super::sniff::unsupported;
-use super::{Header, Input, Stored, common, corrupt, orientation, salvage};
+use super::{Header, Input, Stored, common, corrupt, orientation, partial_warning, salvage};
 use crate::geometry::Size;
 use crate::photo::Quality;
+use crate::photo::depth::undo_premultiplying;
 use crate::{Error, Photo, Result};
 
 type Decoder<'a> = tiff::decoder::Decoder<&'a mut dyn Input>;
@@ -103,6 +104,7 @@ pub(super) fn decode_page(
     let orientation =
         orientation::from_tag_or_xmp(tag, decoder.get_tag_u8_vec(XMP).ok().as_deref());
     let disguise = disguise_for(page, &mut decoder).map_err(refused)?;
+    let pixels_end = end_of_pixels(&mut decoder);
 
     let mut file = Relabelled::open(input, patches(page, disguise))?;
     let mut limits = Limits::default();
@@ -133,7 +135,19 @@ pub(super) fn decode_page(
     if page.value(Tag::Compression).is_some_and(|method| method != UNCOMPRESSED) {
         photo.origin.quality = Quality::Compressed;
     }
+    if photo.warnings.is_empty() && !page.is_whole(input, pixels_end)? {
+        photo.warnings.push(partial_warning("its end is missing"));
+    }
     Ok((photo, orientation))
+}
+
+/// Some codecs make up what is missing from a strip, and say nothing.
+fn end_of_pixels(decoder: &mut Decoder) -> u64 {
+    let mut numbers =
+        |tag| decoder.find_tag_unsigned_vec::<u64>(tag).ok().flatten().unwrap_or_default();
+    let starts = [numbers(Tag::StripOffsets), numbers(Tag::TileOffsets)].concat();
+    let lengths = [numbers(Tag::StripByteCounts), numbers(Tag::TileByteCounts)].concat();
+    starts.into_iter().zip(lengths).map(|(start, len)| start.saturating_add(len)).max().unwrap_or(0)
 }
 
 fn disguise_for(page: &Directory, decoder: &mut Decoder) -> TiffResult<Disguise> {
@@ -218,7 +232,8 @@ fn read_page(
     decoder: &mut Decoder,
 ) -> Result<Photo> {
     let mut data = vec![0; layout.stride() * layout.size.height];
-    let warnings = match samples::read(decoder, layout, &mut data) {
+    let (brightening, outcome) = samples::read(decoder, layout, &mut data);
+    let warnings = match outcome {
         Err(cause @ TiffError::UnsupportedError(_)) => return Err(refused(cause)),
         outcome => salvage(outcome, &data)?,
     };
@@ -267,11 +282,13 @@ fn read_page(
         }
     };
     let profile = decoder.get_tag_u8_vec(Tag::IccProfile).ok();
-    Ok(Photo {
-        profile,
-        warnings,
-        ..Photo::new(size.width as u32, size.height as u32, channels, data)
-    })
+    let mut photo = Photo::new(size.width as u32, size.height as u32, channels, data);
+    // A sensor's file may say where its white is, and then it is not dark.
+    let white = decoder.find_tag_unsigned_vec::<u16>(Tag::MaxSampleValue).ok().flatten();
+    if white.iter().flatten().all(|&white| white == u16::MAX) {
+        photo.origin.brightening = brightening;
+    }
+    Ok(Photo { profile, warnings, ..photo })
 }
 
 /// Drops the samples that are neither colour nor alpha, and returns how many are left.
@@ -293,7 +310,7 @@ fn with_straight_alpha(
         colours::keep_channels(data, layout.size.area(), layout.channels, kept);
     }
     if has_alpha && extra == Some(PREMULTIPLIED_ALPHA) {
-        colours::undo_premultiplying(&mut data[..layout.size.area() * kept], kept);
+        undo_premultiplying(&mut data[..layout.size.area() * kept], kept);
     }
     kept
 }

@@ -23,32 +23,41 @@ impl Layout {
 }
 
 /// `data` has room for the samples at their own depth. Strips are narrowed one by one where they
-/// can be, so that most of that room is never touched.
-pub(super) fn read(decoder: &mut Decoder, layout: Layout, data: &mut [u8]) -> TiffResult<()> {
+/// can be, so that most of that room is never touched. Returns how much they were brightened too.
+pub(super) fn read(
+    decoder: &mut Decoder,
+    layout: Layout,
+    data: &mut [u8],
+) -> (f32, TiffResult<()>) {
     let is_in_rows = !layout.is_planar && decoder.get_chunk_type() == ChunkType::Strip;
     match layout.bits {
-        ..=8 if !layout.is_planar => decoder.read_image_bytes(data),
+        ..=8 if !layout.is_planar => (1.0, decoder.read_image_bytes(data)),
         16 if is_in_rows => read_16_bit_strips(decoder, layout, data),
-        32 if is_in_rows && layout.channels > 2 => read_float_strips(decoder, layout, data),
+        32 if is_in_rows && layout.channels > 2 => (1.0, read_float_strips(decoder, layout, data)),
         _ => {
             let outcome = read_chunks(decoder, layout, data);
             match layout.bits {
-                16 => from_16_bits(data, layout.channels, u16::from_ne_bytes),
+                16 => return (from_16_bits(data, layout.channels, u16::from_ne_bytes), outcome),
                 32 => narrow_floats(data, layout.channels, f32::from_ne_bytes),
                 64 => {
                     narrow_floats(data, layout.channels, |bytes| f64::from_ne_bytes(bytes) as f32)
                 }
                 _ => {}
             }
-            outcome
+            (1.0, outcome)
         }
     }
 }
 
-fn read_16_bit_strips(decoder: &mut Decoder, layout: Layout, data: &mut [u8]) -> TiffResult<()> {
-    let mut strips = 0..decoder.strip_count()?;
+fn read_16_bit_strips(
+    decoder: &mut Decoder,
+    layout: Layout,
+    data: &mut [u8],
+) -> (f32, TiffResult<()>) {
+    let mut strips = 0..;
     from_16_bit_rows(data, layout.channels, u16::from_ne_bytes, |rows| {
-        let Some(strip) = strips.next() else { return Ok(0) };
+        let count = decoder.strip_count()?;
+        let Some(strip) = strips.next().filter(|&strip| strip < count) else { return Ok(0) };
         decoder.read_chunk_bytes(strip, rows)?;
         Ok(layout.stride() * decoder.chunk_data_dimensions(strip).1 as usize)
     })

@@ -58,6 +58,8 @@ pub fn crop(photo: &Photo, face: impl Into<Mark>, options: &CropOptions) -> Resu
     );
 
     let mut pixels = cut.of(photo)?;
+    pixels.origin.brightening = photo.origin.brightening;
+    pixels.restore_brightness();
     if let Some(colour) = options.fill.filter(|_| is_padded) {
         let white = vec![u8::MAX; photo.pixels().size().area()];
         let coverage = cut.of(&Photo::new(photo.width, photo.height, 1, white))?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use image::codecs::png::PngEncoder;
 
-use super::{DEFLATE_LEVEL, Format, encode, profile_of, write};
+use super::{DEFLATE_LEVEL, EncodeOptions, Format, profile_of, webp, write};
 use crate::decode::Encoded;
 use crate::geometry::Size;
 use crate::photo::Quality;
@@ -18,7 +18,8 @@ pub(crate) struct Animation {
     /// Zero is for ever.
     plays: u32,
     frames: Vec<Frame>,
-    is_compressed: bool,
+    /// That of a frame whose own file was compressed, if any was.
+    source: Quality,
 }
 
 struct Frame {
@@ -41,7 +42,7 @@ impl Frame {
 impl Animation {
     /// For a format that [holds frames](Format::holds_frames).
     pub fn new(format: Format, plays: u32) -> Self {
-        Self { format, plays, frames: Vec::new(), is_compressed: false }
+        Self { format, plays, frames: Vec::new(), source: Quality::Unknown }
     }
 
     /// A page, which has no duration, is shown for a second.
@@ -59,18 +60,32 @@ impl Animation {
             size,
             duration: duration.unwrap_or(Duration::from_secs(1)),
         });
-        self.is_compressed |= !matches!(photo.origin.quality, Quality::Unknown);
+        if matches!(self.source, Quality::Unknown) {
+            self.source = photo.origin.quality.clone();
+        }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Vec<u8>> {
+    pub fn finish(self, options: &EncodeOptions) -> Result<Vec<u8>> {
         let first = self.frames.first().ok_or_else(|| self.format.failure("it has no frames"))?;
         match self.format {
-            Format::Tiff => {
-                super::tiff::encode(self.frames.iter().map(Frame::photo), self.is_compressed)
-            }
+            Format::Tiff => super::tiff::encode(
+                self.frames.iter().map(Frame::photo),
+                !matches!(self.source, Quality::Unknown),
+            ),
             Format::Gif => self.gif(first.size),
-            Format::WebP => self.webp(&first.photo()?),
+            Format::WebP => {
+                let first = first.photo()?;
+                let frames = self.frames.iter().map(|frame| Ok((frame.photo()?, frame.duration)));
+                let quality = options.quality.or(webp::usual_quality(&self.source));
+                webp::animation(
+                    &first,
+                    rgb_profile(&first),
+                    saturated(self.plays.into()),
+                    frames,
+                    quality,
+                )
+            }
             _ => self.png(&first.photo()?),
         }
     }
@@ -121,42 +136,12 @@ impl Animation {
         writer.finish().map_err(failure)?;
         Ok(file)
     }
-
-    /// The encoder makes only stills, so this is the container around them (RFC 9649).
-    fn webp(&self, first: &Photo) -> Result<Vec<u8>> {
-        const ANIMATION_AND_ALPHA: u8 = 0b0001_0010;
-        const HAS_PROFILE: u8 = 0b0010_0000;
-        const REPLACES_THE_CANVAS: u8 = 0b10;
-        const FILE_HEADER_LEN: usize = 12;
-        let three_bytes = |value: u32| value.min(0xFF_FFFF).to_le_bytes()[..3].to_vec();
-        let size = [three_bytes(first.width - 1), three_bytes(first.height - 1)].concat();
-        let profile = rgb_profile(first);
-        let flags = ANIMATION_AND_ALPHA | if profile.is_some() { HAS_PROFILE } else { 0 };
-
-        let mut body = b"WEBP".to_vec();
-        body.extend(chunk(b"VP8X", &[&[flags, 0, 0, 0], &size]));
-        if let Some(profile) = profile {
-            body.extend(chunk(b"ICCP", &[profile]));
-        }
-        body.extend(chunk(b"ANIM", &[&[0; 4], &saturated(self.plays.into()).to_le_bytes()]));
-        for frame in &self.frames {
-            let still = encode(&Photo { profile: None, ..frame.photo()? }, Format::WebP)?;
-            let duration = three_bytes((frame.duration.as_secs_f64() * 1e3).round() as u32);
-            let picture = &still[FILE_HEADER_LEN..];
-            body.extend(chunk(
-                b"ANMF",
-                &[&[0; 6], &size, &duration, &[REPLACES_THE_CANVAS], picture],
-            ));
-        }
-        ensure!(u32::try_from(body.len()).is_ok(), TooLarge, "it would be over 4 GiB as WebP");
-        Ok(chunk(b"RIFF", &[&body]))
-    }
 }
 
 pub(super) fn still_gif(photo: &Photo) -> Result<Vec<u8>> {
     let mut animation = Animation::new(Format::Gif, 1);
     animation.push(photo, Some(Duration::ZERO))?;
-    animation.finish()
+    animation.finish(&EncodeOptions::default())
 }
 
 fn rgb_profile(photo: &Photo) -> Option<&[u8]> {
@@ -165,10 +150,4 @@ fn rgb_profile(photo: &Photo) -> Option<&[u8]> {
 
 fn saturated(value: u128) -> u16 {
     value.try_into().unwrap_or(u16::MAX)
-}
-
-fn chunk(name: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
-    let body = parts.concat();
-    let padding = &[0][..body.len() % 2];
-    [name, &(body.len() as u32).to_le_bytes(), &body[..], padding].concat()
 }

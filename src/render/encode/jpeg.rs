@@ -18,7 +18,11 @@ pub(super) fn encode(photo: &Photo, source: &Quality, quality: Option<u8>) -> Re
     let width = Format::Jpeg.short_side(photo.width)?;
     let height = Format::Jpeg.short_side(photo.height)?;
     let mut file = Vec::new();
-    let usual = if matches!(source, Quality::Lossy) { SECOND_HAND_QUALITY } else { USUAL_QUALITY };
+    let usual = if matches!(source, Quality::Lossy | Quality::WebP { .. }) {
+        SECOND_HAND_QUALITY
+    } else {
+        USUAL_QUALITY
+    };
     let mut encoder = Encoder::new(&mut file, quality.unwrap_or(usual));
     encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
     encoder.set_sampling_factor(sampling(source));
@@ -46,7 +50,7 @@ fn sampling(source: &Quality) -> SamplingFactor {
             (2.., _) | (_, 2..) => SamplingFactor::F_2_1,
             _ => SamplingFactor::F_1_1,
         },
-        Quality::Lossy => SamplingFactor::F_2_2,
+        Quality::Lossy | Quality::WebP { .. } => SamplingFactor::F_2_2,
         Quality::Unknown | Quality::Compressed => SamplingFactor::F_1_1,
     }
 }

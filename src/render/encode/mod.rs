@@ -5,13 +5,13 @@ mod animation;
 mod jpeg;
 mod npy;
 mod tiff;
+mod webp;
 
 use std::fmt::Display;
 use std::path::Path;
 
 use image::codecs::bmp::BmpEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::codecs::webp::WebPEncoder;
 use image::{ExtendedColorType, ImageEncoder, ImageFormat};
 
 pub(crate) use animation::Animation;
@@ -31,7 +31,7 @@ pub enum Format {
     Png,
     /// JPEG. Transparency is laid over white.
     Jpeg,
-    /// Lossless WebP.
+    /// WebP, without loss unless a quality is given or [the photo's own file](encode_with) had loss.
     WebP,
     /// TIFF.
     Tiff,
@@ -109,7 +109,7 @@ impl Format {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub struct EncodeOptions {
-    /// A JPEG's or a video's quality, from 1 to 100, in place of one like the input's.
+    /// A JPEG's, a WebP's or a video's quality, from 1 to 100, in place of one like the input's.
     pub quality: Option<u8>,
 }
 
@@ -150,7 +150,7 @@ fn encode_like(
             let level = CompressionType::Level(DEFLATE_LEVEL);
             write(PngEncoder::new_with_quality(&mut file, level, FilterType::Adaptive), photo)
         }
-        Format::WebP => write(WebPEncoder::new_lossless(&mut file), photo),
+        Format::WebP => return webp::still(photo, source, options.quality),
         Format::Bmp => write(BmpEncoder::new(&mut file), photo),
         Format::Jpeg => return jpeg::encode(photo, source, options.quality),
         Format::Tiff => return tiff::encode([Ok(photo)], !matches!(source, Quality::Unknown)),

@@ -21,6 +21,7 @@ const JPEG_XMP: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
 const PNG_XMP: &[u8] = b"XML:com.adobe.xmp\0\0\0\0\0";
 const TIFF_XMP: Tag = Tag(Context::Tiff, 700);
 const WEBP_HAS_XMP: u8 = 0b100;
+const WEBP_HAS_EXIF: u8 = 0b1000;
 const BMP_DENSITY: usize = 38;
 const INCHES_PER_METRE: f64 = 39.3701;
 
@@ -157,13 +158,14 @@ fn to_webp(metadata: &Metadata, file: Vec<u8>) -> Attempt<Vec<u8>> {
     let chunk = |id, contents: Vec<u8>| RiffChunk::new(id, RiffContent::Data(contents.into()));
     let described = metadata.clone().with_dpi(metadata.dpi.unwrap_or(72));
     webp.chunks_mut().push(chunk(CHUNK_EXIF, exif_block(&described)?));
+    let header = webp.chunk_by_id(CHUNK_VP8X).and_then(|header| header.content().data());
+    let mut flags = header.ok_or("it has no extended header")?.to_vec();
+    flags[0] |= WEBP_HAS_EXIF;
     if let Some(xmp) = &metadata.xmp {
-        let header = webp.chunk_by_id(CHUNK_VP8X).and_then(|header| header.content().data());
-        let mut flags = header.ok_or("it has no extended header")?.to_vec();
         flags[0] |= WEBP_HAS_XMP;
-        webp.chunks_mut()[0] = chunk(CHUNK_VP8X, flags);
         webp.chunks_mut().push(chunk(CHUNK_XMP, xmp.clone().into_bytes()));
     }
+    webp.chunks_mut()[0] = chunk(CHUNK_VP8X, flags);
     Ok(webp.encoder().bytes().into())
 }
 

@@ -6,12 +6,11 @@ mod iptc;
 mod xmp;
 
 use std::fmt;
-use std::io::Cursor;
-
-use image::{ImageDecoder, ImageReader};
 
 use super::Format;
-use crate::Result;
+use crate::decode::Embedded;
+use crate::photo::Panorama;
+use crate::{Photo, Result};
 
 /// What can be carried from a photo's file to its copy or its crops.
 ///
@@ -40,20 +39,20 @@ pub struct Metadata {
 impl Metadata {
     /// From the contents of an image file.
     pub fn of(file: &[u8]) -> Self {
-        let reader = ImageReader::new(Cursor::new(file)).with_guessed_format().ok();
-        let mut decoder = reader.and_then(|reader| reader.into_decoder().ok());
+        let embedded = Embedded::in_file(file);
         let mut metadata = Self::default();
+        if embedded.is_damaged {
+            metadata.losses.push("its metadata is damaged, and was not kept");
+        }
 
-        let block = decoder.as_mut().and_then(|decoder| decoder.exif_metadata().ok()?);
-        let exif = exif_fields::read(file, block);
+        let exif = exif_fields::read(file, embedded.exif);
         let all_fields = || exif.iter().flat_map(exif::Exif::fields);
         metadata.fields =
             all_fields().filter(|field| exif_fields::is_carried(field)).cloned().collect();
         metadata.dpi = attach::dpi_of(file).or_else(|| exif_fields::dpi(exif.as_ref()?));
 
-        let packet = decoder.as_mut().and_then(|decoder| decoder.xmp_metadata().ok()?);
-        if let Some(packet) = packet.as_deref().or_else(|| xmp::find(file)) {
-            metadata.xmp = xmp::without_faces(packet);
+        if let Some(packet) = embedded.xmp {
+            metadata.xmp = xmp::without_faces(&packet);
             if metadata.xmp.is_none() {
                 metadata.losses.push("its XMP is malformed, and was not kept");
             }
@@ -76,10 +75,26 @@ impl Metadata {
     /// Adds it to an image that was [encoded](super::encode) in this format, as far as the format
     /// has room: JPEG, PNG and TIFF hold all of it, WebP all but IPTC, and BMP the dots per inch.
     pub fn add_to(&self, file: Vec<u8>, format: Format) -> Result<Vec<u8>> {
-        if self.dpi.is_none() && !self.has_text() {
+        if self.is_empty() {
             return Ok(file);
         }
         attach::attach(self, file, format).map_err(|cause| format.failure(cause))
+    }
+
+    /// Without it, a 360-degree photo's copy would be shown flat.
+    pub(crate) fn add_projection_of(&mut self, photo: &Photo) {
+        if self.xmp.is_none() {
+            self.xmp = photo.origin.panorama.as_ref().map(Panorama::to_xmp);
+        }
+    }
+
+    /// A crop of such a photo is a flat one.
+    pub(crate) fn remove_projection(&mut self) {
+        self.xmp = self.xmp.as_deref().and_then(xmp::without_projection);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.dpi.is_none() && !self.has_text()
     }
 
     /// What a file of this format will lack, in words.
@@ -91,8 +106,7 @@ impl Metadata {
             Format::Jpeg | Format::Png | Format::Tiff => None,
             Format::WebP => self.iptc.as_ref().map(|_| "WebP holds no IPTC"),
             Format::Bmp if !self.has_text() => None,
-            _ => (self.has_text() || self.dpi.is_some())
-                .then_some("the output's format holds no metadata"),
+            _ => (!self.is_empty()).then_some("the output's format holds no metadata"),
         };
         self.losses.iter().copied().chain(loss).collect()
     }

@@ -89,8 +89,8 @@ fn the_defaults_in_the_help_are_those_that_a_run_stores() {
         sandbox
             .run(&format!("{command} a.png --model {model} -o {command}-{model} {format}"))
             .exits(0, "");
-        let ledger = sandbox.text(&format!("{command}-{model}/.mtcnn-ledger.jsonl"));
-        let settings = &super::sandbox::records(ledger.trim())[0]["settings"];
+        let manifest = sandbox.text(&format!("{command}-{model}/.mtcnn-manifest.jsonl"));
+        let settings = &super::sandbox::records(manifest.trim())[1]["settings"]["values"];
         let text = |key: &str| settings[key].as_str().unwrap().to_owned();
         let threshold: f64 = text("thresholds").rsplit(',').next().unwrap().parse().unwrap();
         [((threshold * 1e3).round() / 1e3).to_string(), text("min-face"), text("scale-factor")]
@@ -194,7 +194,7 @@ fn coco_and_yolo_hold_the_same_box_as_the_record() {
     assert_eq!(coco["errors"][0]["file"], "gone.png");
     assert_eq!(coco["categories"][0]["supercategory"], "person");
     let annotation = &coco["annotations"][1];
-    assert_eq!(annotation["segmentation"][0][1], face["box"][1]);
+    assert_eq!(annotation["segmentation"], json!([]));
     // The subject's own left eye is the one on the right of the image.
     assert_eq!(coco["categories"][0]["keypoints"][0], "left_eye");
     assert_eq!(annotation["keypoints"][0], face["keypoints"]["right_eye"][0]);
@@ -203,6 +203,8 @@ fn coco_and_yolo_hold_the_same_box_as_the_record() {
     sandbox
         .run("detect in --format yolo -o labels")
         .exits(1, "an earlier input has the same output");
+    sandbox.write("given", r#"{"file": "in/x/a.png", "faces": [{"box": [1, 2, 3, 4]}]}"#);
+    assert!(!sandbox.run("detect --faces given --format coco").exits(0, "").out.contains("score"));
     let label: Vec<f64> =
         sandbox.text("labels/x/a.txt").split_whitespace().map(|v| v.parse().unwrap()).collect();
     assert!(((label[2] - label[4] / 2.0) * 64.0 - face["box"][1].as_f64().unwrap()).abs() < 0.001);

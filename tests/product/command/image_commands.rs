@@ -182,5 +182,6 @@ fn a_copy_has_about_its_inputs_size_and_quality_unless_told_otherwise() {
     sandbox.run("anonymize a.jpg -o small.jpg --quality 30").exits(0, "");
     assert!(sandbox.bytes("small.jpg").len() * 2 < sandbox.bytes("same.jpg").len());
     sandbox.write("a.webp", read("tests/data/turned_2.webp"));
-    sandbox.run("anonymize a.webp -o out").exits(0, "the copy is larger");
+    sandbox.run("anonymize a.webp -o out").exits(0, "");
+    assert!(sandbox.bytes("out/a.webp").len() < sandbox.bytes("a.webp").len() * 5 / 4);
 }

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use mtcnn::render::{Format, Metadata};
+
 use super::sandbox::Sandbox;
 
 const UPDATE: &str = "detect lib -o faces.jsonl --update";
@@ -33,8 +35,7 @@ fn an_update_does_new_and_changed_photos_and_drops_deleted_ones() {
     mark_records(&sandbox);
     sandbox.run(UPDATE);
     assert_eq!(marked(&sandbox), 4);
-    let photo = fs::File::options().write(true).open(sandbox.path("lib/b.png")).unwrap();
-    photo.set_modified(std::time::UNIX_EPOCH).unwrap();
+    sandbox.write("lib/b.png", crate::blank_png());
     sandbox.run(&format!("{UPDATE} --exclude e.*"));
     assert_eq!((marked(&sandbox), sandbox.text("faces.jsonl").lines().count()), (2, 3));
 }
@@ -49,6 +50,45 @@ fn a_root_that_is_missing_or_empty_or_not_named_loses_nothing() {
     fs::create_dir(sandbox.path("lib")).unwrap();
     sandbox.run(UPDATE).exits(0, "not mounted");
     assert_eq!(sandbox.text("faces.jsonl"), before);
+}
+
+#[test]
+fn nothing_is_dropped_below_an_empty_mount_point() {
+    let sandbox = Sandbox::with(&["lib/a.png", "lib/nas/2020/b.png", "lib/nas/c.png"]);
+    sandbox.run(UPDATE).exits(0, "");
+    sandbox.run("draw lib -o out").exits(0, "");
+    let before = sandbox.text("faces.jsonl");
+    fs::rename(sandbox.path("lib/nas"), sandbox.path("away")).unwrap();
+    sandbox.write("lib/nas/.DS_Store", "");
+    sandbox.run(UPDATE).exits(0, "nas: it is empty, as if not mounted");
+    sandbox.run("draw lib -o out --update").exits(0, "not mounted");
+    assert_eq!((sandbox.text("faces.jsonl"), sandbox.tree("out").len()), (before, 3));
+}
+
+#[test]
+fn a_correction_lasts_as_long_as_its_picture_and_is_then_set_aside() {
+    let sandbox = Sandbox::with(&["lib/a.png"]);
+    sandbox.run(UPDATE).exits(0, "");
+    // As an editor may save it.
+    let corrected =
+        sandbox.text("faces.jsonl").replace("]}\n", ",{\"box\":[1,1,9,9],\"keep\":true}]}");
+    sandbox.write("faces.jsonl", format!("\u{FEFF}{corrected}"));
+    let is_corrected = |name| sandbox.text(name).contains("[1,1,9,9]");
+
+    let photo = fs::File::options().write(true).open(sandbox.path("lib/a.png")).unwrap();
+    photo.set_modified(std::time::UNIX_EPOCH).unwrap();
+    sandbox.run(UPDATE).exits(0, "");
+    let tagged = Metadata::default().with_dpi(300).add_to(sandbox.bytes("lib/a.png"), Format::Png);
+    sandbox.write("lib/a.png", tagged.unwrap());
+    sandbox.run(UPDATE).exits(0, "");
+    fs::rename(sandbox.path("lib/a.png"), sandbox.path("lib/b.png")).unwrap();
+    assert_eq!(sandbox.run(UPDATE).exits(0, "").err, "");
+    assert!(is_corrected("faces.jsonl") && !sandbox.text("faces.jsonl").contains("a.png"));
+
+    sandbox.write("lib/b.png", crate::read("tests/data/grey.jpg"));
+    sandbox.run(UPDATE).exits(0, "its corrected record was moved to faces.jsonl.dropped.jsonl");
+    assert!(is_corrected("faces.jsonl.dropped.jsonl"));
+    assert_as_fresh(&sandbox);
 }
 
 #[test]

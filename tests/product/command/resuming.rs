@@ -1,6 +1,6 @@
 //! Status 0 after `--resume` means that the work is done, once, with the settings given.
 
-use super::sandbox::{Sandbox, finish, records};
+use super::sandbox::{Sandbox, finish, records, side_by_side};
 use crate::read;
 
 const OLD_RECORD: &str = "{\"file\":\"a.png\",\"width\":48,\"height\":64,\"faces\":[]}\n";
@@ -55,7 +55,7 @@ fn images_resume_only_with_the_settings_that_made_them() {
     sandbox.write("in/b.png", read("tests/data/clean.png"));
     let outcome = sandbox.run("anonymize ./in -o out --resume").exits(0, "");
     assert_eq!((outcome.files(), &*outcome.err), (vec!["./in/b.png".into()], ""));
-    assert!(!sandbox.text("out/.mtcnn-ledger.jsonl").contains("in/"));
+    assert!(!sandbox.text("out/.mtcnn-manifest.jsonl").contains("in/"));
     assert_eq!(sandbox.run("detect out").exits(0, "").err, "");
 }
 
@@ -77,13 +77,67 @@ fn a_photo_whose_faces_were_edited_or_whose_copy_was_undone_is_done_again() {
 }
 
 #[test]
-fn files_with_no_record_are_kept_and_counted_and_a_mere_copy_is_an_error() {
-    let sandbox = Sandbox::with(&["in/a.png", "in/b.png", "in/c.png", "out/b.png"]);
-    sandbox.write("out/a.png", "from the first release");
-    let outcome = sandbox.run("anonymize in -o out --resume").exits(1, "kept 1 existing file");
-    assert!(outcome.err.contains("b.png: it is only a copy of its input"), "{outcome:?}");
-    assert_eq!(outcome.files(), ["in/b.png", "in/c.png"]);
-    assert_eq!(sandbox.text("out/a.png"), "from the first release");
+fn a_file_of_the_users_is_never_replaced_or_deleted() {
+    let sandbox = Sandbox::with(&[]);
+    let crop = |how: &str| sandbox.run(&format!("crop in --name {{stem}}_{{n}}.jpg -o out {how}"));
+    sandbox.write("in/team.bmp", side_by_side(1, 3));
+    sandbox.write("out/team_2.jpg", "mine");
+    for how in ["--resume", "--overwrite", "--update"] {
+        crop(how).exits(0, "");
+    }
+    sandbox.write("in/team.bmp", side_by_side(3, 3));
+    let outcome = crop("--resume").exits(0, "team_2.jpg: it exists, and no run is known");
+    assert!(outcome.out.contains("team_3.jpg") && !outcome.out.contains("team_2.jpg"));
+
+    sandbox.write("out/team_3.jpg", "retouched");
+    std::fs::remove_file(sandbox.path("out/team_1.jpg")).unwrap();
+    crop("--resume").exits(0, "team_3.jpg: it was changed since it was written");
+    sandbox.write("in/team.bmp", side_by_side(1, 3));
+    crop("--overwrite").exits(0, "team_3.jpg, which is out of date");
+    assert_eq!(sandbox.tree("out"), ["team_1.jpg", "team_2.jpg", "team_3.jpg"]);
+    assert_eq!(
+        [sandbox.text("out/team_2.jpg"), sandbox.text("out/team_3.jpg")],
+        ["mine", "retouched"]
+    );
+}
+
+#[test]
+fn other_tasks_and_other_trees_may_share_a_folder() {
+    let sandbox = Sandbox::with(&["one/a.png", "two/b.png"]);
+    for arguments in [
+        "crop one",
+        "crop two",
+        "crop one --as jpg --overwrite",
+        "draw one --update",
+        "crop two --update",
+    ] {
+        sandbox.run(&format!("{arguments} -o out")).exits(0, "");
+    }
+    assert_eq!(sandbox.tree("out"), ["a.png", "a.png_1.jpg", "a.png_1.png", "b.png_1.png"]);
+}
+
+#[test]
+fn a_photo_of_the_same_name_in_another_folder_gets_a_record_of_its_own() {
+    let sandbox = Sandbox::with(&["one/a.png"]);
+    sandbox.write("two/a.png", crate::blank_png());
+    for folder in ["one", "two", "one", "two"] {
+        let mut command = sandbox.command("detect a.png -o ../r.jsonl --resume");
+        finish(command.current_dir(sandbox.path(folder)), b"").exits(0, "");
+    }
+    assert_eq!(
+        sandbox.run("detect --faces r.jsonl --relative-to one").exits(0, "").files(),
+        ["a.png", "../two/a.png"]
+    );
+}
+
+#[test]
+fn an_edited_export_is_not_made_again() {
+    let sandbox = Sandbox::with(&["a.png"]);
+    let command = "detect a.png --format csv -o faces.csv --update";
+    sandbox.run(command).exits(0, "");
+    sandbox.write("faces.csv", "with my notes");
+    sandbox.run(command).exits(2, "it was changed since it was written");
+    assert_eq!(sandbox.text("faces.csv"), "with my notes");
 }
 
 #[test]

@@ -21,12 +21,12 @@ fn in_shell(sandbox: &Sandbox, setup: &str, arguments: &str) -> Command {
     shell
 }
 
-/// Presses Ctrl-C after the first line of output, and returns the status and all the output.
-fn interrupted(mut child: Child) -> (Option<i32>, String) {
+/// Sends a signal after the first line of output, and returns the status and all the output.
+fn interrupted(mut child: Child, signal: &str) -> (Option<i32>, String) {
     let mut output = BufReader::new(child.stdout.take().unwrap());
     let mut text = String::new();
     output.read_line(&mut text).unwrap();
-    let kill = format!("kill -INT {}", child.id());
+    let kill = format!("kill -{signal} {}", child.id());
     assert!(Command::new("sh").arg("-c").arg(kill).status().unwrap().success());
     output.read_to_string(&mut text).unwrap();
     (child.wait().unwrap().code(), text)
@@ -96,16 +96,27 @@ fn ctrl_c_during_a_slow_photo_still_closes_the_json() {
     );
     let slowly =
         "detect a.png slow.png slow.png --format json --min-face 6 --scale-factor 0.99 -j 1";
-    let (status, text) = interrupted(sandbox.command(slowly).spawn().unwrap());
+    let (status, text) = interrupted(sandbox.command(slowly).spawn().unwrap(), "INT");
     assert_eq!(status, Some(130));
     assert_eq!(serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap().len(), 1);
 }
 
 #[test]
-fn an_ignored_ctrl_c_stays_ignored() {
+fn an_ignored_signal_stays_ignored() {
     let sandbox = Sandbox::with(&["a.png"]);
     sandbox.write("list.txt", "a.png\n".repeat(600));
-    let child = in_shell(&sandbox, "trap '' INT", "detect --files-from list.txt").spawn().unwrap();
-    let (status, text) = interrupted(child);
-    assert_eq!((status, text.lines().count()), (Some(0), 600));
+    for signal in ["INT", "HUP"] {
+        let mut command =
+            in_shell(&sandbox, &format!("trap '' {signal}"), "detect --files-from list.txt");
+        let (status, text) = interrupted(command.spawn().unwrap(), signal);
+        assert_eq!((status, text.lines().count()), (Some(0), 600));
+    }
+}
+
+#[test]
+fn a_limit_on_a_files_size_is_an_error_and_leaves_no_part() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("a.png", read("assets/astronaut.png"));
+    finish(&mut in_shell(&sandbox, "ulimit -f 8", "draw a.png -o b.png"), b"").exits(1, "b.png");
+    assert_eq!(sandbox.tree("."), ["a.png"]);
 }

@@ -19,6 +19,32 @@ pub fn records(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// A BMP with room for so many small portraits, and the first `faces` of them.
+pub fn side_by_side(faces: usize, room: u32) -> Vec<u8> {
+    let portrait =
+        image::load_from_memory(&crate::read("tests/data/clean.png")).unwrap().into_rgb8();
+    let mut image = image::RgbImage::new(48 * room, 64);
+    (0..faces as i64)
+        .for_each(|index| image::imageops::replace(&mut image, &portrait, 48 * index, 0));
+    crate::encoded(image, image::ImageFormat::Bmp)
+}
+
+/// A child inherits a signal that is ignored, as under `nohup`, but not one that is handled.
+#[cfg(unix)]
+fn stop_ignoring_signals() {
+    use signal_hook::consts::{SIGHUP, SIGINT};
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        for signal in [SIGINT, SIGHUP] {
+            signal_hook::flag::register_conditional_default(
+                signal,
+                std::sync::Arc::new(true.into()),
+            )
+            .unwrap();
+        }
+    });
+}
+
 impl Outcome {
     pub fn records(&self) -> Vec<Value> {
         records(&self.out)
@@ -41,6 +67,8 @@ impl Outcome {
 impl Sandbox {
     /// Each name becomes a small photo of one face.
     pub fn with(photos: &[&str]) -> Self {
+        #[cfg(unix)]
+        stop_ignoring_signals();
         let sandbox = Self(tempfile::tempdir().unwrap());
         photos.iter().for_each(|name| sandbox.write(name, crate::read("tests/data/clean.png")));
         sandbox
@@ -63,7 +91,7 @@ impl Sandbox {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
-    /// Every file below a folder but its ledger, sorted.
+    /// Every file below a folder but its manifest, sorted.
     pub fn tree(&self, folder: &str) -> Vec<String> {
         let entries = walkdir::WalkDir::new(self.path(folder))
             .sort_by_file_name()
@@ -74,7 +102,7 @@ impl Sandbox {
         };
         entries
             .filter(|entry| {
-                entry.file_type().is_file() && entry.file_name() != ".mtcnn-ledger.jsonl"
+                entry.file_type().is_file() && entry.file_name() != ".mtcnn-manifest.jsonl"
             })
             .map(|entry| below(entry.path()))
             .collect()

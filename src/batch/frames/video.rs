@@ -1,0 +1,141 @@
+//! The frames of a video, one at a time.
+//!
+//! It is decoded twice at once: ahead for the tracker, which holds back only small grey pictures,
+//! and some seconds behind for the frames that are written.
+
+use std::sync::Arc;
+
+use super::Picture;
+use super::pass::Pass;
+use crate::Result;
+use crate::batch::pipeline::{Pipeline, Work};
+use crate::batch::sinks::Medium;
+use crate::batch::sources::Source;
+use crate::photo::check_pixel_limit;
+use crate::render::Mark;
+use crate::report::Findings;
+use crate::track::{Hindsight, Purpose, Settled};
+use crate::video::{Clip, Fidelity, Frame, Frames, Tracker};
+
+const NOT_THE_SAME: &str = "it gave other frames when it was decoded again";
+
+pub(in crate::batch) struct VideoPass {
+    pass: Pass,
+    clip: Arc<Clip>,
+    /// `None` if the faces are given.
+    tracking: Option<Tracking>,
+    /// `None` if no pixels are needed.
+    behind: Option<Frames>,
+}
+
+struct Tracking {
+    ahead: Frames,
+    hindsight: Hindsight,
+    frames_at_once: usize,
+}
+
+impl VideoPass {
+    pub fn open(pipeline: &Arc<Pipeline>, source: &Source) -> Result<Self> {
+        let config = &pipeline.config;
+        let cancel = &config.detector.cancel;
+        let clip = Arc::new(Clip::probe(&source.path, cancel)?);
+        check_pixel_limit(clip.size, config.detector.options.max_pixels)?;
+        let pass = Pass::open(pipeline, source, Medium::Video(&clip))?;
+        let is_tracked = !pass.has_given_faces();
+        let needs_pixels = !config.is_only_records() || !is_tracked || config.choice.needs_pixels();
+        Ok(Self {
+            tracking: is_tracked.then(|| Tracking::start(pipeline, &clip)).transpose()?,
+            behind: needs_pixels
+                .then(|| Frames::of(clip.clone(), Fidelity::Exact, cancel))
+                .transpose()?,
+            pass,
+            clip,
+        })
+    }
+
+    pub fn frames_done(&self) -> u64 {
+        self.pass.frames
+    }
+
+    pub fn expected_frames(&self) -> Option<u64> {
+        self.clip.expected_frames()
+    }
+
+    /// Does a frame, and returns the records that can be written now. `None` at the end.
+    pub fn step(&mut self) -> Result<Option<Vec<Findings>>> {
+        let settled = match &mut self.tracking {
+            Some(tracking) => match tracking.next()? {
+                None => return Ok(None),
+                settled => settled,
+            },
+            None => None,
+        };
+        let frame = self.behind.as_mut().and_then(Frames::next).transpose()?;
+        let marks = |settled: &Settled| settled.faces.iter().map(Mark::from).collect();
+        match (&settled, frame) {
+            (None, None) => return Ok(None),
+            (None, Some(frame)) => self.pass.push(picture_of(frame))?,
+            (Some(settled), None) if self.behind.is_none() => {
+                self.pass.push_unseen(marks(settled), self.clip.size, settled.time)?
+            }
+            (Some(settled), Some(frame)) if settled.time == frame.time => {
+                self.pass.push_tracked(picture_of(frame), marks(settled))?
+            }
+            // Masks on the wrong frame would hide nothing.
+            _ => return Err(error!(CorruptImage, "{NOT_THE_SAME}")),
+        }
+        // The latest record waits, since the last one carries any warning.
+        let findings = &mut self.pass.work.findings;
+        Ok(Some(findings.drain(..findings.len().saturating_sub(1)).collect()))
+    }
+
+    /// After the last step.
+    pub fn finish(mut self) -> Result<Work> {
+        if let Some(behind) = &mut self.behind {
+            ensure!(behind.next().transpose()?.is_none(), CorruptImage, "{NOT_THE_SAME}");
+        }
+        let mut work = self.pass.finish(true)?;
+        let frames =
+            self.tracking.as_ref().map(|tracking| &tracking.ahead).or(self.behind.as_ref());
+        work.warn(frames.and_then(Frames::warning).map(String::from));
+        if let Some(tracking) = &self.tracking {
+            work.timings += tracking.hindsight.timings();
+        }
+        Ok(work)
+    }
+}
+
+fn picture_of(Frame { number, time, photo, deep }: Frame) -> Picture {
+    Picture { number: Some(number), time: Some(time), deep, ..Picture::still(photo) }
+}
+
+impl Tracking {
+    fn start(pipeline: &Pipeline, clip: &Arc<Clip>) -> Result<Self> {
+        let detector = &pipeline.config.detector;
+        let mut tracker = Tracker::new(detector);
+        if let Some(frames) = pipeline.config.frames.every {
+            tracker = tracker.every(frames);
+        }
+        let purpose =
+            if pipeline.sink.hides_faces() { Purpose::Hiding } else { Purpose::Reporting };
+        let ahead = Frames::of(clip.clone(), Fidelity::Quick, &detector.cancel)?;
+        let is_enough =
+            |&frames: &usize| detector.fills_a_batch(frames, frames as u64 * clip.size.pixels());
+        let frames_at_once = (1..).find(is_enough).unwrap_or(1);
+        Ok(Self { ahead, hindsight: Hindsight::new(tracker, purpose), frames_at_once })
+    }
+
+    fn next(&mut self) -> Result<Option<Settled>> {
+        while !self.hindsight.is_full() {
+            let frames: Vec<Frame> =
+                self.ahead.by_ref().take(self.frames_at_once).collect::<Result<_>>()?;
+            if frames.is_empty() {
+                break;
+            }
+            let timed: Vec<_> =
+                frames.iter().map(|frame| (frame.photo.pixels(), frame.time)).collect();
+            self.hindsight.push_all(&timed)?;
+        }
+        Ok(self.hindsight.take_oldest())
+    }
+}

@@ -1,0 +1,135 @@
+//! WebP: with loss if the photo's own file had loss, and of about that file's size.
+//!
+//! The encoders make only bare stills, so the container around them is here (RFC 9649).
+
+use std::time::Duration;
+
+use image::codecs::webp::WebPEncoder;
+use webp_rust::{ImageBuffer, LossyEncodingConfig};
+
+use super::{Format, profile_of, write};
+use crate::photo::Quality;
+use crate::{Photo, Result};
+
+/// For a photo that another codec has smoothed already, and for the frames of an animation, whose
+/// own file may hold only what changes.
+const SECOND_HAND_QUALITY: u8 = 85;
+/// A copy's quality is sought between these.
+const QUALITIES: [u8; 2] = [20, 100];
+/// It is sought on bands of the photo, this high and of about so many pixels in all.
+const BAND_ROWS: usize = 32;
+const SAMPLE_PIXELS: usize = 200_000;
+/// From 0, the fastest, to 6.
+const EFFORT: u8 = 2;
+
+const FILE_HEADER_LEN: usize = 12;
+const EXTENDED_HEADER_LEN: usize = 18;
+const IS_ANIMATION: u8 = 0b10;
+const HAS_ALPHA: u8 = 0b1_0000;
+const HAS_PROFILE: u8 = 0b10_0000;
+const REPLACES_THE_CANVAS: u8 = 0b10;
+
+pub(super) fn still(photo: &Photo, source: &Quality, quality: Option<u8>) -> Result<Vec<u8>> {
+    let quality = match (quality, source) {
+        (None, &Quality::WebP { bytes_per_pixel }) => Some(quality_for(photo, bytes_per_pixel)?),
+        _ => quality.or(usual_quality(source)),
+    };
+    let Some(quality) = quality else { return lossless(photo) };
+    let picture = picture(photo, Some(quality))?;
+    let flags = if picture.starts_with(b"ALPH") { HAS_ALPHA } else { 0 };
+    container(photo, flags, profile_of(photo).filter(|_| photo.order.channels() > 2), &picture)
+}
+
+/// `None` is without loss.
+pub(super) fn usual_quality(source: &Quality) -> Option<u8> {
+    let has_loss = !matches!(source, Quality::Unknown | Quality::Compressed);
+    has_loss.then_some(SECOND_HAND_QUALITY)
+}
+
+pub(super) fn animation(
+    first: &Photo,
+    profile: Option<&[u8]>,
+    plays: u16,
+    frames: impl Iterator<Item = Result<(Photo, Duration)>>,
+    quality: Option<u8>,
+) -> Result<Vec<u8>> {
+    let mut body = chunk(b"ANIM", &[&[0; 4], &plays.to_le_bytes()]);
+    for frame in frames {
+        let (photo, duration) = frame?;
+        let duration = three_bytes((duration.as_secs_f64() * 1e3).round() as u32);
+        let picture = picture(&Photo { profile: None, ..photo }, quality)?;
+        let size = size_of(first);
+        body.extend(chunk(b"ANMF", &[&[0; 6], &size, &duration, &[REPLACES_THE_CANVAS], &picture]));
+    }
+    container(first, IS_ANIMATION | HAS_ALPHA, profile, &body)
+}
+
+/// The chunks that hold its pixels.
+fn picture(photo: &Photo, quality: Option<u8>) -> Result<Vec<u8>> {
+    let file = match quality {
+        Some(quality) => lossy(&rgba(photo), quality)?,
+        None => lossless(photo)?,
+    };
+    let chunks = &file[FILE_HEADER_LEN..];
+    Ok(chunks[if chunks.starts_with(b"VP8X") { EXTENDED_HEADER_LEN } else { 0 }..].to_vec())
+}
+
+fn lossless(photo: &Photo) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    write(WebPEncoder::new_lossless(&mut file), photo)
+        .map_err(|cause| Format::WebP.failure(cause))?;
+    Ok(file)
+}
+
+fn lossy(image: &ImageBuffer, quality: u8) -> Result<Vec<u8>> {
+    let config =
+        LossyEncodingConfig { quality: quality.into(), method: EFFORT, ..Default::default() };
+    webp_rust::encode_lossy_with_config(image, &config, None)
+        .map_err(|cause| Format::WebP.failure(cause))
+}
+
+fn rgba(photo: &Photo) -> ImageBuffer {
+    let size = photo.pixels().size();
+    let rgba = photo.clone().into_image().into_rgba8().into_raw();
+    ImageBuffer { width: size.width, height: size.height, rgba }
+}
+
+/// The lowest that takes as many bytes. A WebP does not say at which it was written.
+fn quality_for(photo: &Photo, bytes_per_pixel: f32) -> Result<u8> {
+    let ImageBuffer { width, height, rgba } = rgba(photo);
+    let step = (width * height).div_ceil(SAMPLE_PIXELS);
+    let bands = rgba.chunks(4 * width * BAND_ROWS);
+    let skipped = (step / 2).min(bands.len() / 2);
+    let rgba = bands.skip(skipped).step_by(step).collect::<Vec<_>>().concat();
+    let sample = ImageBuffer { width, height: rgba.len() / (4 * width), rgba };
+    let wanted = bytes_per_pixel * (width * sample.height) as f32;
+    let [mut low, mut high] = QUALITIES;
+    while high - low > 3 {
+        let middle = low.midpoint(high);
+        if (lossy(&sample, middle)?.len() as f32) < wanted { low = middle } else { high = middle }
+    }
+    Ok(high)
+}
+
+fn container(canvas: &Photo, flags: u8, profile: Option<&[u8]>, body: &[u8]) -> Result<Vec<u8>> {
+    ensure!(body.len() < u32::MAX as usize / 2, TooLarge, "it would be over 2 GiB as WebP");
+    let flags = flags | if profile.is_some() { HAS_PROFILE } else { 0 };
+    let header = (flags != 0).then(|| chunk(b"VP8X", &[&[flags, 0, 0, 0], &size_of(canvas)]));
+    let profile = profile.map(|profile| chunk(b"ICCP", &[profile]));
+    Ok(chunk(b"RIFF", &[b"WEBP", &header.unwrap_or_default(), &profile.unwrap_or_default(), body]))
+}
+
+fn size_of(photo: &Photo) -> Vec<u8> {
+    [three_bytes(photo.width - 1), three_bytes(photo.height - 1)].concat()
+}
+
+fn three_bytes(value: u32) -> [u8; 3] {
+    let [bytes @ .., _] = value.min(0xFF_FFFF).to_le_bytes();
+    bytes
+}
+
+fn chunk(name: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
+    let body = parts.concat();
+    let padding = &[0][..body.len() % 2];
+    [name, &(body.len() as u32).to_le_bytes(), &body[..], padding].concat()
+}
