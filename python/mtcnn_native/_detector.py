@@ -118,7 +118,7 @@ class MTCNN(FacenetCalls):
         **options: Any,
     ) -> Pixels:
         """A copy with the faces hidden, as by `mtcnn anonymize`, but for any with `"keep": True`.
-        It searches at every turn, unless given `any_rotation=False`. A detector misses some faces."""
+        It tries every turn, unless given `any_rotation=False`. A detector misses some faces."""
         detector = self._detector(options, for_anonymizing=True)
         marks = None if faces is None else marks_of(faces)
         masks = {"method": method, "shape": shape, "grow": grow}

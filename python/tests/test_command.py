@@ -1,12 +1,16 @@
 """The installed command, and its files as Python's own readers see them."""
 
+import contextlib
 import json
+import os
+import pty
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 from pycocotools.coco import COCO
 
 ROOT = Path(__file__).parents[2]
@@ -25,11 +29,64 @@ def test_pycocotools_loads_the_coco_file(command, assets, tmp_path):
     coco = COCO(path)
     assert [len(coco.getAnnIds(imgIds=image)) for image in coco.getImgIds()] == [1, 1]
     assert len(coco.loadAnns(1)[0]["keypoints"]) == 15
-    assert coco.annToMask(coco.loadAnns(1)[0]).sum() == pytest.approx(
-        coco.anns[1]["area"], rel=0.05
-    )
+    assert coco.anns[1]["area"] == pytest.approx(np.prod(coco.anns[1]["bbox"][2:]), abs=0.01)
     assert coco.getCatIds(supNms=["person"]) == [1]
     assert len(coco.loadRes(json.loads(path.read_text())["annotations"]).anns) == 2
+
+
+@pytest.mark.needs("datum")
+def test_datumaro_imports_each_face_once_with_or_without_a_score(shell, tmp_path):
+    record = json.loads(shell("mtcnn detect assets/astronaut.png").stdout)
+    record["faces"].append({"box": [1, 2, 30, 40]})
+    (tmp_path / "given.jsonl").write_text(json.dumps(record))
+    shell("mtcnn detect --faces given.jsonl --format coco -o set/annotations/instances_all.json")
+    shell("mkdir -p set/images/all; cp -r assets set/images/all")
+    shell("datum convert -i set -if coco_instances -f datumaro -o imported")
+    [item] = json.loads((tmp_path / "imported/annotations/all.json").read_text())["items"]
+    assert [own["type"] for own in item["annotations"]] == ["bbox", "bbox"]
+    assert item["annotations"][1]["bbox"] == [1, 2, 30, 40]
+
+
+def on_a_terminal(*arguments, cwd):
+    """All that a command shows there."""
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(arguments, cwd=cwd, stdout=terminal, stderr=subprocess.STDOUT):
+        os.close(terminal)
+        shown = b""
+        # Linux ends it with an error.
+        with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:
+            while part := reader.read(4096):
+                shown += part
+    return shown.decode()
+
+
+def test_a_terminal_gets_a_summary_of_copies_and_no_escape_from_a_name(command, assets, tmp_path):
+    name = "\x1b]0;title\x07\x9b2J.png"
+    shutil.copy(assets / "astronaut.png", tmp_path / name)
+    for task in ("anonymize", "crop", "draw"):
+        shown = on_a_terminal(command, task, name, "-o", task, cwd=tmp_path)
+        assert "1 face in 1 photo" in shown and "{" not in shown
+    for layout in ("jsonl", "csv", "paths"):
+        shown = on_a_terminal(command, "detect", name, "--format", layout, cwd=tmp_path)
+        assert "]0;title" in shown and not {"\x07", "\x9b"} & set(shown) and "\x1b]" not in shown
+    piped = subprocess.check_output([command, "detect", name, "--format", "paths"], cwd=tmp_path)
+    assert piped.decode() == name + "\n"
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_libwebp_reads_a_lossy_copy_of_about_its_inputs_size(shell, tmp_path, astronaut, mode):
+    image = Image.fromarray(astronaut).convert(mode)
+    image.paste(0, (0, 500, 512, 512))
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    image.save(tmp_path / "a.webp", quality=80, icc_profile=profile)
+    shell(
+        "mtcnn anonymize a.webp -o b.webp --dpi 300; mtcnn anonymize a.webp -o c.webp --quality 30"
+    )
+    own, copy, small = ((tmp_path / f"{name}.webp").stat().st_size for name in "abc")
+    assert 0.75 * own < copy < 1.25 * own and small < 0.7 * copy
+    before, after = (Image.open(tmp_path / name) for name in ("a.webp", "b.webp"))
+    assert (after.mode, after.info["icc_profile"]) == (mode, profile)
+    assert np.abs(np.asarray(before, int) - np.asarray(after))[250:500].mean() < 4
 
 
 def test_numpy_loads_the_whitened_crop(command, assets, tmp_path):

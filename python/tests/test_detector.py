@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import pickle
 import subprocess
@@ -127,6 +128,17 @@ def test_crop_and_anonymize(astronaut):
     hidden = DETECTOR.anonymize(astronaut)
     assert DETECTOR.detect_faces(hidden) == []
     assert np.array_equal(hidden[400:, :100], astronaut[400:, :100])
+
+
+def test_anonymize_hides_what_the_command_hides(astronaut, shell, tmp_path):
+    lying = np.hstack([np.rot90(astronaut, 2), astronaut])
+    Image.fromarray(lying).save(tmp_path / "a.png")
+    assert len(json.loads(shell("mtcnn anonymize a.png -o b.png").stdout)["faces"]) == 2
+    for image in (lying, tmp_path / "a.png"):
+        assert (MTCNN().anonymize(image) == np.asarray(Image.open(tmp_path / "b.png"))).all()
+    assert (MTCNN(any_rotation=False).anonymize(lying)[:, :512] == lying[:, :512]).all()
+    with pytest.warns(UserWarning, match="left 1 found"):
+        MTCNN(select="largest").anonymize(lying)
 
 
 def test_a_pickle_carries_its_options_and_weights(astronaut, command, tmp_path):

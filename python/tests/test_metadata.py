@@ -97,3 +97,44 @@ def test_metadata_is_carried_without_any_picture_or_region(
 def test_dpi_is_what_pillow_reads(shell, tmp_path, output):
     shell(f"mtcnn crop assets/astronaut.png -o a.{output} --size 35:45 --head 70% --dpi 600")
     assert Image.open(tmp_path / f"a.{output}").info["dpi"] == pytest.approx((600, 600), abs=0.1)
+
+
+NAME = "Cmdr <C> & co"
+HER_AREA = AREA % (0.22, 0.22, 0.1, 0.25)
+NAMED_REGIONS = {
+    "mwg": f"'-RegionInfo={{RegionList=[{{Name={NAME},Type=Face,{HER_AREA}}}]}}'",
+    "windows": f"'-RegionPersonDisplayName={NAME}' '-RegionRectangle=0.17, 0.1, 0.1, 0.25'",
+}
+
+
+@pytest.mark.parametrize("schema", NAMED_REGIONS)
+@pytest.mark.parametrize("holder", ["a.jpg", "a.xmp"])
+@pytest.mark.parametrize("has_a_nameless_sidecar", [False, True])
+def test_a_sidecar_hides_no_name_and_adds_no_twin(
+    shell, tmp_path, astronaut, schema, holder, has_a_nameless_sidecar
+):
+    Image.fromarray(np.hstack([astronaut, astronaut])).save(tmp_path / "a.jpg")
+    if has_a_nameless_sidecar:
+        shell("mtcnn detect a.jpg --format xmp")
+    shell(f"exiftool -overwrite_original -Rating=4 {NAMED_REGIONS[schema]} {holder}")
+    shell("mtcnn detect a.jpg --format xmp")
+    once = (tmp_path / "a.jpg.xmp").read_bytes()
+    shell("mtcnn detect a.jpg --format xmp")
+    assert (tmp_path / "a.jpg.xmp").read_bytes() == once
+
+    sidecar = tags(shell, "a.jpg.xmp")
+    regions = sorted(sidecar["XMP:RegionInfo"]["RegionList"], key=lambda own: own["Area"]["X"])
+    assert [region.get("Name") for region in regions] == [NAME, None]
+    assert NAME in shell("exiv2 -px a.jpg.xmp").stdout
+    if holder == "a.xmp" and not has_a_nameless_sidecar:
+        assert sidecar["XMP:Rating"] == 4
+
+
+def test_a_spheres_copy_is_a_sphere_and_its_crop_is_flat(shell, tmp_path, astronaut):
+    Image.fromarray(np.hstack([astronaut, astronaut * 0])).save(tmp_path / "a.jpg")
+    shell("exiftool -ProjectionType=equirectangular -PoseHeadingDegrees=33 -Rating=4 a.jpg")
+    shell("mtcnn anonymize a.jpg -o copy.jpg; mtcnn crop a.jpg -o crop.jpg --keep-metadata")
+    copy, crop = tags(shell, "copy.jpg"), tags(shell, "crop.jpg")
+    assert copy["XMP:ProjectionType"] == "equirectangular"
+    assert not {"XMP:PoseHeadingDegrees", "XMP:Rating"} & copy.keys()
+    assert crop["XMP:Rating"] == 4 and "XMP:ProjectionType" not in crop

@@ -26,6 +26,7 @@ from pyarrow import fs
 from ray.cluster_utils import Cluster
 
 from mtcnn_native import ray as stage
+from mtcnn_native._parts import UNFINISHED
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +146,15 @@ def test_a_dead_driver_resumes_from_its_output(address, photos, records, tmp_pat
     assert lines_in(tmp_path) == records
     assert all(path.stat().st_mtime_ns == written for path, written in before.items())
     stage.run(photos, tmp_path, format="jsonl", address=address, resume=True)
+    assert lines_in(tmp_path) == records
+
+
+def test_a_run_that_the_first_release_began_goes_on(address, photos, records, tmp_path):
+    settings = {"source": str(photos), "format": "jsonl", "model": "b7021ba0"}
+    settings |= {"fit_to_image": True, "any_rotation": False}
+    (tmp_path / UNFINISHED).write_text(json.dumps(settings))
+    (tmp_path / "0.jsonl").write_text("".join(f"{line}\n" for line in records[1:]))
+    stage.run(photos, tmp_path, format="jsonl", address=address)
     assert lines_in(tmp_path) == records
 
 

@@ -191,7 +191,9 @@ def test_a_failure_leaves_no_file(shell, tmp_path):
     assert "install ffmpeg" in result.stderr and len(records(result)) == 3
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
+@pytest.mark.parametrize(
+    ("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15), (signal.SIGHUP, -1)]
+)
 def test_an_interrupted_run_leaves_no_file_and_no_ffmpeg(shell, command, tmp_path, sent, status):
     make(shell, "short.mp4")
     shell(f"{FFMPEG} -stream_loop 500 -i short.mp4 -c copy in.mp4")
@@ -215,3 +217,53 @@ def test_a_finished_video_is_not_done_again_by_an_update(shell, tmp_path):
     assert (
         shell("mtcnn detect in.mp4 --format csv").stdout.splitlines()[2].endswith(",1,0.04,1,false")
     )
+
+
+def test_a_finished_video_keeps_its_records_when_another_is_added(shell, tmp_path):
+    make(shell, "a.mp4")
+    make(shell, "b.mp4", frames=5)
+    shell("mtcnn detect a.mp4 -o faces.jsonl; mtcnn detect b.mp4 -o faces.jsonl --resume")
+    assert (tmp_path / "faces.jsonl").read_text() == shell("mtcnn detect a.mp4 b.mp4").stdout
+
+
+def test_cropping_again_leaves_no_crop_of_a_track_that_is_gone(shell, tmp_path):
+    make(shell, "in.mp4")
+    for tracks, how in (([2, 5, 9], ""), ([5], "--resume"), ([7], "--overwrite")):
+        faces = [{"box": [70, 30, 50, 60], "track": track} for track in tracks]
+        lines = [json.dumps({"file": "in.mp4", "frame": n, "faces": faces}) for n in range(12)]
+        (tmp_path / "faces.jsonl").write_text("\n".join(lines))
+        shell(f"mtcnn crop --faces faces.jsonl -o crops {how}")
+        crops = sorted(path.name for path in tmp_path.glob("crops/*.png"))
+        assert crops == [f"in.mp4_{track}.png" for track in tracks]
+
+
+@pytest.mark.parametrize("trim", ["start_frame=10", "start_frame=6:end_frame=36"])
+def test_the_records_of_a_clip_that_was_trimmed_are_refused(shell, tmp_path, trim):
+    frames = 30 if "end" in trim else 50
+    make(shell, "in.mp4", filters=CROSSING, frames=frames)
+    shell("mtcnn anonymize in.mp4 -o out.mp4 --records faces.jsonl")
+    shell(f"{FFMPEG} -i in.mp4 -crf 30 again.mp4; mv again.mp4 in.mp4")
+    shell("mtcnn anonymize --faces faces.jsonl -o encoded_again.mp4")
+    make(shell, "whole.mp4", filters=CROSSING, frames=50)
+    shell(f"{FFMPEG} -i whole.mp4 -vf trim={trim},setpts=PTS-STARTPTS in.mp4")
+    assert "if it was trimmed" in shell("mtcnn anonymize --faces faces.jsonl -o b.mp4", 1).stderr
+    assert not (tmp_path / "b.mp4").exists()
+
+
+@pytest.mark.parametrize("kind", ["mp4", "mkv", "webm", "avi", "ts"])
+def test_a_write_that_fails_is_an_error_and_leaves_no_file(shell, tmp_path, kind):
+    make(shell, "in.mp4", filters=CROSSING)
+    shell(f"mtcnn draw in.mp4 -o whole.{kind}")
+    last_block = ((tmp_path / f"whole.{kind}").stat().st_size - 1) // 512
+    for blocks in (4, last_block):
+        limited = f"trap '' XFSZ; ulimit -f {blocks}; mtcnn draw in.mp4 -o out/a.{kind}"
+        assert "cannot write it" in shell(limited, 1).stderr
+        assert list(tmp_path.glob("out/*")) == []
+
+
+def test_an_avi_that_is_cut_between_frames_has_a_warning(shell, tmp_path):
+    make(shell, "in.avi", "-c:v mpeg4")
+    assert shell("mtcnn detect in.avi").stderr == ""
+    packets = probe(shell, "in.avi", "packet=pos")["packets"]
+    os.truncate(tmp_path / "in.avi", int(packets[9]["pos"]) - 8)
+    assert "cut off" in records(shell("mtcnn detect in.avi"))[-1]["warnings"][0]
