@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use image::codecs::webp::WebPEncoder;
-use webp_rust::{ImageBuffer, LossyEncodingConfig};
+use image::{DynamicImage, RgbaImage};
 
 use super::{Format, profile_of, write};
 use crate::photo::Quality;
@@ -17,10 +17,9 @@ const SECOND_HAND_QUALITY: u8 = 85;
 /// A copy's quality is sought between these.
 const QUALITIES: [u8; 2] = [20, 100];
 /// It is sought on bands of the photo, this high and of about so many pixels in all.
-const BAND_ROWS: usize = 32;
-const SAMPLE_PIXELS: usize = 200_000;
-/// From 0, the fastest, to 6.
-const EFFORT: u8 = 2;
+const BAND_ROWS: usize = 16;
+const FEWEST_BANDS: usize = 8;
+const SAMPLE_PIXELS: usize = 100_000;
 
 const FILE_HEADER_LEN: usize = 12;
 const EXTENDED_HEADER_LEN: usize = 18;
@@ -81,28 +80,32 @@ fn lossless(photo: &Photo) -> Result<Vec<u8>> {
     Ok(file)
 }
 
-fn lossy(image: &ImageBuffer, quality: u8) -> Result<Vec<u8>> {
-    let config =
-        LossyEncodingConfig { quality: quality.into(), method: EFFORT, ..Default::default() };
-    webp_rust::encode_lossy_with_config(image, &config, None)
-        .map_err(|cause| Format::WebP.failure(cause))
+fn lossy(image: &RgbaImage, quality: u8) -> Result<Vec<u8>> {
+    let options = oxideav_webp::EncodeOptions::default().with_quality(quality.into());
+    let (width, height) = image.dimensions();
+    let file = if image.pixels().all(|pixel| pixel[3] == u8::MAX) {
+        let opaque = DynamicImage::from(image.clone()).into_rgb8();
+        oxideav_webp::encode_rgb8(width, height, &opaque, &options)
+    } else {
+        oxideav_webp::encode_rgba8(width, height, image, &options)
+    };
+    file.map_err(|cause| Format::WebP.failure(cause))
 }
 
-fn rgba(photo: &Photo) -> ImageBuffer {
-    let size = photo.pixels().size();
-    let rgba = photo.clone().into_image().into_rgba8().into_raw();
-    ImageBuffer { width: size.width, height: size.height, rgba }
+fn rgba(photo: &Photo) -> RgbaImage {
+    photo.clone().into_image().into_rgba8()
 }
 
 /// The lowest that takes as many bytes. A WebP does not say at which it was written.
 fn quality_for(photo: &Photo, bytes_per_pixel: f32) -> Result<u8> {
-    let ImageBuffer { width, height, rgba } = rgba(photo);
-    let step = (width * height).div_ceil(SAMPLE_PIXELS);
-    let bands = rgba.chunks(4 * width * BAND_ROWS);
-    let skipped = (step / 2).min(bands.len() / 2);
-    let rgba = bands.skip(skipped).step_by(step).collect::<Vec<_>>().concat();
-    let sample = ImageBuffer { width, height: rgba.len() / (4 * width), rgba };
-    let wanted = bytes_per_pixel * (width * sample.height) as f32;
+    let size = photo.pixels().size();
+    let whole = rgba(photo);
+    let bands = whole.chunks(4 * size.width * BAND_ROWS);
+    let step = size.area().div_ceil(SAMPLE_PIXELS).min(bands.len().div_ceil(FEWEST_BANDS));
+    let rows = bands.skip(step / 2).step_by(step).collect::<Vec<_>>().concat();
+    let height = rows.len() / (4 * size.width);
+    let sample = RgbaImage::from_raw(photo.width, height as u32, rows).expect("its rows are whole");
+    let wanted = bytes_per_pixel * (size.width * height) as f32;
     let [mut low, mut high] = QUALITIES;
     while high - low > 3 {
         let middle = low.midpoint(high);
