@@ -118,9 +118,9 @@ def hide(
 ) -> tuple[Pixels, int]:
     """A copy with these faces hidden, or else those that are found, and how many there were."""
     is_file = isinstance(image, str | os.PathLike | bytes | bytearray | memoryview)
-    source = _source_of(image, bgr) if is_file else (pixels_of(image), bgr)
-    pixels, damage, count = detector.anonymize(source, marks, masks)
-    _warn(source[0], damage)
+    source, bgr = _source_of(image, bgr) if is_file else (pixels_of(image), bgr)
+    pixels, damage, count = detector.anonymize(source, bgr, marks, masks)
+    _warn(source, damage)
     return pixels, count
 
 

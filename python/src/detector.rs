@@ -177,7 +177,8 @@ impl Detector {
     fn anonymize<'py>(
         &self,
         py: Python<'py>,
-        (source, bgr): (Source, bool),
+        source: Source,
+        bgr: bool,
         faces: Option<Vec<MarkRow>>,
         masks: Masks,
     ) -> PyResult<(Bound<'py, PyArray3<u8>>, Vec<String>, usize)> {

@@ -136,7 +136,10 @@ def test_anonymize_hides_what_the_command_hides(astronaut, shell, tmp_path):
     assert len(json.loads(shell("mtcnn anonymize a.png -o b.png").stdout)["faces"]) == 2
     for image in (lying, tmp_path / "a.png"):
         assert (MTCNN().anonymize(image) == np.asarray(Image.open(tmp_path / "b.png"))).all()
-    assert (MTCNN(any_rotation=False).anonymize(lying)[:, :512] == lying[:, :512]).all()
+    shell("mtcnn anonymize a.png -o upright.png --upright")
+    upright = MTCNN(any_rotation=False).anonymize(lying)
+    assert (upright == np.asarray(Image.open(tmp_path / "upright.png"))).all()
+    assert (upright != MTCNN().anonymize(lying)).any()
     with pytest.warns(UserWarning, match="left 1 found"):
         MTCNN(select="largest").anonymize(lying)
 

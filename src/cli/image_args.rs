@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use mtcnn::FaceSize;
 use mtcnn::batch::{Job, Keep};
 use mtcnn::render::{
@@ -121,7 +121,7 @@ pub(super) struct AnonymizeArgs {
     #[arg(long, value_name = "FACE")]
     pub keep: Vec<Keep>,
     /// Also save the records in this file, to review them or to render again with --faces
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = records_file())]
     pub records: Option<PathBuf>,
     /// Search photos one way up only, which is faster and misses people who lie down
     #[arg(long, conflicts_with = "any_rotation", hide_short_help = true)]
@@ -151,6 +151,13 @@ impl MaskArgs {
         options.grow = self.grow;
         options
     }
+}
+
+fn records_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let is_file = path != Path::new("-");
+        is_file.then_some(path).ok_or("give a file; into a pipe, records are printed anyway")
+    })
 }
 
 fn crop_format() -> impl TypedValueParser<Value = Format> {

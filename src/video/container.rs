@@ -32,8 +32,9 @@ impl Container {
         match self {
             Self::Mp4 => &["-f", "mp4", "-movflags", "+faststart"],
             Self::QuickTime => &["-f", "mov", "-movflags", "+faststart"],
-            Self::Matroska => &["-f", "matroska"],
-            Self::WebM => &["-f", "webm"],
+            // These would get a random identifier, and two copies of one video would differ.
+            Self::Matroska => &["-f", "matroska", "-fflags", "+bitexact"],
+            Self::WebM => &["-f", "webm", "-fflags", "+bitexact"],
             Self::Avi => &["-f", "avi"],
             Self::TransportStream => &["-f", "mpegts", "-muxdelay", "0"],
         }

@@ -18,8 +18,8 @@ const LOOSE_FIT: f32 = 0.3;
 /// Another model may miss a few. More than this many, and this share, are another clip's.
 const FEW: usize = 2;
 const FEW_SHARE: f64 = 0.1;
-/// In seconds. Containers round times differently, but by less than any frame lasts.
-const SAME_TIME: f64 = 0.002;
+/// In seconds. Other programs round times to hundredths.
+const SAME_TIME: f64 = 0.006;
 const ADVICE: &str = "if it was trimmed or edited, find its faces again";
 
 #[derive(Default)]

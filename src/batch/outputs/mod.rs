@@ -6,6 +6,7 @@ mod guard;
 mod names;
 mod record_file;
 mod record_lines;
+mod record_settings;
 mod record_survey;
 mod results;
 mod target;
@@ -15,8 +16,9 @@ use std::collections::BTreeSet;
 pub(super) use files::Files;
 pub(super) use guard::Guard;
 pub(super) use names::{Names, Pattern};
-pub(super) use record_file::{lines_of, settings_of, stored_settings};
+pub(super) use record_file::lines_of;
 pub(super) use record_lines::Group;
+pub(super) use record_settings::{settings_of, stored_settings};
 pub(super) use results::Results;
 pub(super) use target::{Target, looks_like_a_folder};
 

@@ -4,25 +4,20 @@
 //! draft beside it, and appears only when it is complete.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
 use std::io::{self, BufRead, BufWriter};
 use std::path::{Path, PathBuf};
 
 use super::Guard;
-use super::record_lines::{RecordLines, with_line};
+use super::record_lines::{RecordLines, key_of, with_line};
+use super::record_settings::{base_of, settings_of, stored_settings, write_settings};
 use crate::batch::config::Config;
 use crate::batch::manifest::{Basis, Digest, Entry, Key, Manifest, Output, hidden_beside};
 use crate::batch::settings::Settings;
 use crate::batch::{Existing, migration};
-use crate::files::{self, Staged, folder_of, normalised, remove_if_there};
-use crate::report::{Format, Record, Style, Writer, without_bom};
+use crate::files::{Staged, remove_if_there};
+use crate::report::{Format, Record, Style, Writer};
 use crate::{Remedy, Result};
 
-/// The stored settings that say where the records' relative paths start: in full, and from the file.
-const DIRECTORY: &str = "directory";
-const DIRECTORY_FROM_HERE: &str = "directory-from-here";
-/// So many records show which of those is still true.
-const SAMPLE: usize = 100;
 /// In the manifest, the file that is made from the draft.
 const EXPORT: Key = Key { input: Digest::UNKNOWN, set: None };
 
@@ -51,26 +46,6 @@ pub(in crate::batch) fn lines_of(results: &Path, config: &Config) -> PathBuf {
     if is_in_place { results.to_owned() } else { hidden_beside(results, "jsonl") }
 }
 
-pub(in crate::batch) fn settings_of(lines: &Path) -> PathBuf {
-    lines.with_added_extension("settings.json")
-}
-
-/// The settings that a file of JSON Lines was begun with.
-pub(in crate::batch) fn stored_settings(lines: &Path) -> Result<Settings> {
-    let path = settings_of(lines);
-    let unknown = |cause: &dyn std::fmt::Display| {
-        let path = path.display();
-        error!(InvalidInput, "cannot resume, as its settings are unknown: {path}: {cause}")
-    };
-    let bytes = fs::read(&path).map_err(|cause| unknown(&cause))?;
-    serde_json::from_slice(without_bom(&bytes)).map_err(|cause| unknown(&cause))
-}
-
-/// All names in one file start from one folder, so a name tells an input.
-pub(super) fn key_of(name: &Path) -> Key {
-    Key { input: Digest::of_path(name), set: None }
-}
-
 impl RecordFile {
     /// It is emptied, unless the job continues it.
     pub fn open(
@@ -93,11 +68,8 @@ impl RecordFile {
         let manifest_path = Manifest::path_beside(&lines_path);
         let mut base = config.records.directory();
         let mut new_defaults = BTreeSet::new();
-        if existing.continues() && lines.len()? > 0 {
-            let stored = stored_settings(&lines_path)?;
-            new_defaults.extend(settings.check_continues(&stored)?.into_iter().map(String::from));
-            base = first_base(&lines, &stored)?.unwrap_or(base);
-        } else {
+        let is_continued = existing.continues() && lines.len()? > 0;
+        if !is_continued {
             // Emptied first, so that old records are never found beside new settings.
             lines.clear()?;
             remove_if_there(&manifest_path)?;
@@ -105,6 +77,11 @@ impl RecordFile {
             write_settings(&lines_path, settings.clone(), &base)?;
         }
         let mut manifest = Manifest::open(&manifest_path)?;
+        if is_continued {
+            let stored = stored_settings(&lines_path)?;
+            new_defaults.extend(settings.check_continues(&stored)?.into_iter().map(String::from));
+            base = base_of(&lines, &stored, &manifest, base)?;
+        }
         let file = Self {
             path: path.to_owned(),
             lines,
@@ -242,25 +219,4 @@ fn check_replaceable(existing: Existing, lines: &Path) -> Result<()> {
         _ => return Ok(()),
     };
     Err(error!(OutputExists, "{reason}").with_remedy(remedy))
-}
-
-fn write_settings(lines: &Path, mut settings: Settings, base: &Path) -> Result<()> {
-    settings.set(DIRECTORY, base.display());
-    if let Some(way) = pathdiff::diff_paths(base, normalised(folder_of(lines))) {
-        settings.set(DIRECTORY_FROM_HERE, way.display());
-    }
-    files::write_atomically(&settings_of(lines), settings.to_text().as_bytes())
-}
-
-/// The folder in which the file was begun, if its photos are still there. It may have been moved
-/// with them, or without.
-fn first_base(lines: &RecordLines, stored: &Settings) -> Result<Option<PathBuf>> {
-    let with_the_file = stored.get(DIRECTORY_FROM_HERE).map(|way| folder_of(&lines.path).join(way));
-    let mut bases = with_the_file.into_iter().chain(stored.get(DIRECTORY).map(PathBuf::from));
-    let mut names: Vec<PathBuf> =
-        lines.names()?.into_iter().filter(|name| name.is_relative()).collect();
-    let step = names.len().div_ceil(SAMPLE).max(1);
-    names = names.into_iter().step_by(step).collect();
-    let has_photos = |base: &PathBuf| names.iter().any(|name| base.join(name).exists());
-    Ok(bases.find(has_photos).map(|base| normalised(&base)))
 }

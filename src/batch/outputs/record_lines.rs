@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::Result;
-use crate::batch::manifest::Digest;
+use crate::batch::manifest::{Digest, Key};
 use crate::files::{Staged, folder_of};
 use crate::report::{Name, without_bom};
 
@@ -46,6 +46,11 @@ struct Line {
 struct Face {
     confidence: Option<IgnoredAny>,
     keep: Option<bool>,
+}
+
+/// All names in one file start from one folder, so a name tells an input.
+pub(super) fn key_of(name: &Path) -> Key {
+    Key { input: Digest::of_path(name), set: None }
 }
 
 /// The digest of a group, from that of its lines so far. An editor's line ends make no difference.

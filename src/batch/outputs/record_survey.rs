@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::record_file::{RecordFile, key_of};
-use super::record_lines::with_line;
+use super::record_file::RecordFile;
+use super::record_lines::{key_of, with_line};
 use super::{Group, Standing, Survey};
 use crate::Result;
 use crate::batch::Existing;

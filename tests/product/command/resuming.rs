@@ -131,6 +131,20 @@ fn a_photo_of_the_same_name_in_another_folder_gets_a_record_of_its_own() {
 }
 
 #[test]
+fn photos_that_are_gone_from_their_folder_are_known_again_only_by_their_contents() {
+    let sandbox = Sandbox::with(&["card/a.png"]);
+    sandbox.write("other/a.png", crate::blank_png());
+    let count_after_a_run_in = |folder: &str| {
+        let mut command = sandbox.command("detect . -o ../r.jsonl --update");
+        finish(command.current_dir(sandbox.path(folder)), b"").exits(0, "");
+        records(&sandbox.text("r.jsonl")).len()
+    };
+    assert_eq!(count_after_a_run_in("card"), 1);
+    std::fs::rename(sandbox.path("card"), sandbox.path("moved")).unwrap();
+    assert_eq!([count_after_a_run_in("moved"), count_after_a_run_in("other")], [1, 2]);
+}
+
+#[test]
 fn an_edited_export_is_not_made_again() {
     let sandbox = Sandbox::with(&["a.png"]);
     let command = "detect a.png --format csv -o faces.csv --update";
