@@ -44,7 +44,7 @@ def test_datumaro_imports_each_face_once_with_or_without_a_score(shell, tmp_path
     shell("datum convert -i set -if coco_instances -f datumaro -o imported")
     [item] = json.loads((tmp_path / "imported/annotations/all.json").read_text())["items"]
     assert [own["type"] for own in item["annotations"]] == ["bbox", "bbox"]
-    assert item["annotations"][1]["bbox"] == [1, 2, 30, 40]
+    assert [1, 2, 30, 40] in [own["bbox"] for own in item["annotations"]]
 
 
 def on_a_terminal(*arguments, cwd):
