@@ -1,6 +1,7 @@
 """The second model's training, for a few steps on made-up photos, and beside the engine."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import torch
 from cartoons import write_cartoons
 
 from mtcnn_training import labels
+from mtcnn_training.geometry import overlap
 from mtcnn_training.v2 import cascade, fit, store
 from mtcnn_training.v2.averaging import halfway
 from mtcnn_training.v2.export import export
@@ -64,6 +66,25 @@ def test_one_command_makes_a_model_and_notices_a_changed_invalid(cartoons, tmp_p
     (tmp_path / "changed.jsonl").write_text(changed)
     refused = train(cartoons, tmp_path / "changed.jsonl", tmp_path)
     assert "other invalid: use a new folder" in refused.stderr
+
+
+def test_from_random_weights_the_loss_falls_and_a_face_is_found(
+    cartoons, photos, tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr(fit, "CHECKPOINT_EVERY", 50)
+    monkeypatch.setattr(fit, "WARM_UP_STEPS", 20)
+    with caplog.at_level(logging.INFO):
+        fit.fit(fit.Round(steps=250, batch=12, rate=1e-2), photos, tmp_path / "networks.pt")
+    first, *_, last = (np.array(record.args[2])[:, :2].sum(1) for record in caplog.records)
+    assert (last < 0.7 * first).all(), (first, last)
+
+    export(fit.load_networks(tmp_path / "networks.pt", torch.device("cpu")), Search(), tmp_path)
+    every_photo = labels.read_json_lines(cartoons / "labels.jsonl", cartoons)
+    unseen = [photo for photo in every_photo if store.is_held_aside(photo)]
+    assert unseen
+    for photo in unseen:
+        surest = detect(photo.path, "--model", tmp_path)[0]
+        assert overlap(photo.boxes, np.array([surest["box"]])).max() > 0.5
 
 
 def test_an_averaged_round_ends_halfway_back_to_its_start(cartoons, tmp_path):

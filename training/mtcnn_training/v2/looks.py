@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from . import boxes
 from .chance import Dice
@@ -30,6 +31,7 @@ class Looks(NamedTuple):
     cover_colour: Tensor  # [n, 3]
     cover_stripes: Tensor  # [n, 3]: waves across and down, and their strength
     cover_shift: Tensor  # [n, 2]: unless zero, the cover shows what lies this far away
+    slit: Tensor  # [n, 4], a box that the cover leaves open, as a veil does the eyes
     mosaic: Tensor  # [n, 4], a box over a censored subject
     mosaic_cells: Tensor  # along each of its sides
 
@@ -41,7 +43,7 @@ def draw_looks(views: Views) -> Looks:
     # A face of a few pixels does not survive harsh treatment, and would only teach guessing.
     is_sturdy = size_in_photo >= 24
 
-    is_grey = dice.chance(0.1)
+    is_grey = dice.chance(0.2)
     cast = (dice.normal(0.07, 3) * ~is_grey[:, None]).exp()
     hue = dice.uniform(0, 1, 3) ** 2
     coloured_light = (hue / hue.amax(1, keepdim=True)).clamp(min=0.03) * dice.uniform(0.7, 1.25, 1)
@@ -59,7 +61,19 @@ def draw_looks(views: Views) -> Looks:
     extent = torch.where(is_mask[:, None], mask_extent, dice.log_uniform(0.15, 0.8, 2))
     # A mask leaves the eyes, so a smaller face survives it.
     is_covered = dice.chance(0.28) & (size_in_photo >= torch.where(is_mask, 11, 16))
-    extent = torch.where(is_covered[:, None], extent, 1e-4) * subject_size[:, None]
+    extent = torch.where(is_covered[:, None], extent, 1e-4)
+    # The eyes are where the slit is only if the view is about upright.
+    is_veiled = dice.chance(0.03) & is_sturdy & (views.axes[:, 1, 1] > 0.97 * views.step)
+    is_mask |= is_veiled
+    veil_extent = torch.stack([dice.uniform(1, 1.6), dice.uniform(1.5, 2.6)], 1)
+    veil_place = torch.stack([dice.normal(0.03), veil_extent[:, 1] / 2 - dice.uniform(0.4, 0.8)], 1)
+    place = torch.where(is_veiled[:, None], veil_place, place)
+    extent = torch.where(is_veiled[:, None], veil_extent, extent) * subject_size[:, None]
+    slit_place = torch.stack([dice.normal(0.02), dice.normal(0.02) - 0.11], 1)
+    slit_extent = torch.stack([dice.uniform(0.6, 0.8), dice.uniform(0.2, 0.34)], 1)
+    slit = torch.cat([slit_place, torch.where(is_veiled[:, None], slit_extent, 1e-4)], 1)
+    slit = slit * subject_size[:, None] + functional.pad(boxes.centre(views.subject), (0, 2))
+    lightness = dice.uniform(0.02, 0.95, 1) ** torch.where(is_veiled[:, None], 2.5, 1)
     cover_centre = boxes.centre(views.subject) + place * subject_size[:, None]
     waves = dice.normal(9, 2) / subject_size[:, None]
     # Hands, signs and shoulders hide real faces, and they look like the rest of the photo.
@@ -83,9 +97,10 @@ def draw_looks(views: Views) -> Looks:
         cover=torch.cat([cover_centre, extent], 1),
         cover_turn=torch.where(is_mask, dice.normal(0.1), dice.uniform(0, math.pi)),
         cover_roundness=dice.uniform(0, 1),
-        cover_colour=(dice.uniform(0.02, 0.95, 1) * dice.normal(0.25, 3).exp()).clamp(max=1),
+        cover_colour=(lightness * dice.normal(0.25, 3).exp()).clamp(max=1),
         cover_stripes=torch.cat([waves, dice.uniform(0, 0.3, 1)], 1),
         cover_shift=torch.stack([bearing.cos(), bearing.sin()], 1) * distance[:, None],
+        slit=slit,
         mosaic=torch.cat([boxes.centre(views.subject), mosaic_extent], 1),
         mosaic_cells=dice.uniform(1, 5.5).floor(),
     )
@@ -157,7 +172,9 @@ def _cover(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     radius = 2 * torch.lerp(as_rectangle, as_ellipse, looks.cover_roundness[:, None, None])
     wave_across, wave_down, strength = looks.cover_stripes[:, None, None].unbind(3)
     stripes = 1 + strength * (across * wave_across + down * wave_down).sin()
-    return ((1 - radius) * 7 + 0.5).clamp(0, 1), stripes
+    slit_x, slit_y, slit_width, slit_height = looks.slit[:, None, None].unbind(3)
+    from_slit = 2 * _length((x - slit_x) / slit_width, (y - slit_y) / slit_height)
+    return (torch.minimum(1 - radius, from_slit - 1) * 7 + 0.5).clamp(0, 1), stripes
 
 
 def _length(across: Tensor, down: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from .networks import PNET, PNET_STRIDE, Network
 from .render import render
 from .store import Store
 from .views import Faces, Views, draw_views, faces_in, in_stored_photo
-from .worth import worth
+from .worth import harm, worth
 
 CELLS_ACROSS = 10
 VIEW_SIZE = PNET.size + PNET_STRIDE * (CELLS_ACROSS - 1)
@@ -126,7 +126,7 @@ class Step:
         point_weight = scene.faces.point_weights[refined.view, face]
         size_merit = worth(size).log()
         face_merit = size_merit + (1 + point_weight).log() / 2 - 0.25 * refined.logits.clamp(-1, 5)
-        background_merit = 1.5 * refined.logits.clamp(max=0) + size_merit
+        background_merit = 1.5 * refined.logits.clamp(max=0) + harm(size).log()
         face_merit += FIRST * (refined.is_subject & is_face)
         background_merit += FIRST * (refined.is_subject & is_background)
         faces = draw_by_weight(face_merit + 50 * is_face, round(OUTPUT_FACES * self.batch))
@@ -142,7 +142,7 @@ class Step:
         chances = judged.logits.sigmoid()
         missed = 1 - chances * marks.target
         mistaken = chances * (1 - marks.target) * marks.is_counted
-        mistaken *= worth(boxes.side(judged.boxes) / views.pixel).sqrt()
+        mistaken *= harm(boxes.side(judged.boxes) / views.pixel).sqrt()
         errors = torch.where(aim.is_face, missed, mistaken)
         self.aims.grade(aim.row, errors, judged.is_subject & views.is_true_to_labels())
 

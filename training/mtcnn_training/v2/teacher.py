@@ -56,3 +56,19 @@ class Teacher:
         scores = np.concatenate(scores_by_stride)
         kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, OVERLAP), int)
         return Opinion(boxes[kept], scores[kept])
+
+    def look_turned(self, bgr: np.ndarray, zoom: float) -> Opinion:
+        """The faces that show at the other three quarter turns, in the unturned photo."""
+        boxes = np.zeros((0, 4))
+        scores = np.zeros(0)
+        for turn in range(4):
+            if turn > 0:
+                seen = self.look(bgr, zoom)
+                boxes = np.concatenate([boxes, seen.boxes])
+                scores = np.concatenate([scores, seen.scores])
+            # What is found so far turns with the photo, and the fourth turn brings it back.
+            x, y, width, height = boxes.T
+            boxes = np.column_stack([len(bgr) - y - height, x, height, width])
+            bgr = cv2.rotate(bgr, cv2.ROTATE_90_CLOCKWISE)
+        best_first = np.argsort(-scores)
+        return Opinion(boxes[best_first], scores[best_first])

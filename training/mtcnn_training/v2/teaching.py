@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -20,6 +20,10 @@ SUFFIXES = {".jpg", ".jpeg", ".png"}
 JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 # A box that someone else also drew, in whatever convention, needs no more than this overlap.
 CONFIRMING_OVERLAP = 0.3
+# The teacher misses people who lie down or tumble, who must not be learnt as background. So it
+# looks again at the other turns, for large faces only.
+TURNED_ZOOM = 0.5
+TURNED_FACE = 0.45
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +37,12 @@ class Kind:
     zoom: float
     sure: float  # from this score, a face
     doubtful: float  # from this score, neither face nor background
+    has_turned_faces: bool = False
 
 
 PORTRAITS = Kind("portraits", longest_side=256, zoom=0.75, sure=0.55, doubtful=0.2)
-PEOPLE = Kind("people", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
-MASKED = replace(PEOPLE, name="masked")
+PEOPLE = Kind("people", longest_side=384, zoom=1, sure=0.45, doubtful=0.2, has_turned_faces=True)
+MASKED = Kind("masked", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
 THINGS = Kind("things", longest_side=384, zoom=1, sure=0.7, doubtful=0.4)
 # The teacher takes many pets for faces, so it only saves their owners from being background.
 ANIMALS = Kind("animals", longest_side=320, zoom=1, sure=2, doubtful=0.72)
@@ -119,11 +124,17 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
             faces[index] |= {"invalid": 0, "landmarks": points.round(2).ravel().tolist()}
             confirmed.add(index)
     kept = confirmed.union(np.flatnonzero(opinion.scores >= kind.doubtful).tolist())
-    return {
-        "file": copy.name,
-        "source": lesson.path.name,
-        "faces": [faces[i] for i in sorted(kept)],
-    }
+    faces = [faces[i] for i in sorted(kept)]
+    if kind.has_turned_faces:
+        _add_turned_faces(faces, teacher.look_turned(image, TURNED_ZOOM))
+    return {"file": copy.name, "source": lesson.path.name, "faces": faces}
+
+
+def _add_turned_faces(faces: list[dict[str, Any]], turned: Opinion) -> None:
+    for box in turned.boxes[turned.scores >= TURNED_FACE]:
+        known = np.array([face["box"] for face in faces]).reshape(-1, 4)
+        if not (overlap(known, box[None]) >= CONFIRMING_OVERLAP).any():
+            faces.append({"box": box.round(1).tolist(), "invalid": 1})
 
 
 def _best_match(opinion: Opinion, box: np.ndarray) -> int | None:

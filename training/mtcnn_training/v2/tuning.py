@@ -25,10 +25,10 @@ REAL_OVERLAPS = (0.35, 0.4, 0.5)
 MOST_CELLS_PER_CROP = 8
 # The score decides which of a face's boxes survives, so it is fitted again on its own survivors.
 FINAL_CALIBRATIONS = 3
-# A large face is worth more than a speck in a crowd, so its odds are multiplied by this power of
-# its size. On the photos held aside, the AP of all faces is best at 0.9, and that of large ones
-# is still rising at 1.7. All faces are the harder target.
-SIZE_PREFERENCE = 1.1
+# A large face is worth more than a speck in a crowd, so after each stage its odds are multiplied
+# by this power of its size. Before O, that only decides which crops are looked at. After O, more
+# would raise the AP of large faces, but pass hands and water as faces.
+SIZE_PREFERENCES = (1.1, 1.1, 0.55)
 # Programs written for any MTCNN pass these as P's and R's thresholds, so each stage's score is
 # shifted until they are the right ones. Only the last score need be a chance.
 CUSTOMARY_THRESHOLDS = (0.6, 0.7)
@@ -94,7 +94,7 @@ def _calibrated(search: Search, candidates: list[Candidates], photos: list[Photo
     real = torch.cat([is_real(*pair) for pair in zip(kept, photos, strict=True)])
     scores = list(search.scores)
     weights = _logistic_fit(evidence, real, Search().scores[stage])
-    weights[-2] += SIZE_PREFERENCE
+    weights[-2] += SIZE_PREFERENCES[stage]
     # Over all sizes together, it must be the chance again.
     preferred = torch.stack([evidence.double() @ weights, evidence[:, -1].double()], 1)
     slope, bias = _logistic_fit(preferred, real, (1, 0))

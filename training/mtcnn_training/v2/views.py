@@ -23,6 +23,9 @@ FINEST_STEP = 1.4
 # A whole photo may be as small as a face. Otherwise only close-ups would be, and any
 # photo would pass for one.
 SMALLEST_PHOTO = 8
+# In pixels: the smallest face that is shown enlarged, and the smallest that is shown lying down.
+SMALLEST_ENLARGED = 32
+SMALLEST_ROLLED = 24
 FAR_AWAY = 1e4
 
 
@@ -34,7 +37,7 @@ class Views(NamedTuple):
     pixel: Tensor  # a pixel of the imagined photo, in the view's
     frame: Tensor  # [n, 4], the imagined photo's edges as a box
     subject: Tensor  # [n, 4], the box that it was aimed at, or that of an imagined face
-    overturned: Tensor  # so far from upright that its faces are background
+    overturned: Tensor  # upside down, so that its faces are background
     censored: Tensor  # the subject is under a mosaic, and so is background
 
     def is_true_to_labels(self) -> Tensor:
@@ -69,10 +72,14 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     # The first level is at half size. Some imagined photos are smaller than the stored ones.
     # That way the many large faces, masked ones among them, teach small faces too.
     shrunk = torch.where(dice.chance(0.35), dice.uniform(0, 3.5), 0)
+    # Others are larger, and so as soft as video is. A speck that is enlarged is no longer a face.
+    is_enlarged = dice.chance(0.2) & (~aim.is_face | (boxes.side(box) >= SMALLEST_ENLARGED))
+    shrunk = torch.where(is_enlarged, dice.uniform(-2.5, 0), shrunk)
     pixel = 0.5 ** (step.log2() - shrunk).round().clamp(min=1)
 
-    overturned = dice.chance(0.025) & (subject_size / pixel >= 32)
-    axes = _turns(dice, overturned) * step[:, None, None]
+    overturned = dice.chance(0.012) & (subject_size / pixel >= 32)
+    rolled = dice.chance(0.13) & (subject_size / pixel >= SMALLEST_ROLLED)
+    axes = _turns(dice, rolled, overturned) * step[:, None, None]
     place = dice.uniform(-reach, reach, 2)
     imagined_extent = torch.stack([0.8 * subject_size, subject_size], 1)
     extent = torch.where(aimed[:, None], boxes.extent(box) / step[:, None], imagined_extent)
@@ -83,10 +90,11 @@ def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     return Views(photo, origin, axes, step, pixel, frame, subject, overturned, censored)
 
 
-def _turns(dice: Dice, overturned: Tensor) -> Tensor:
-    degrees = torch.where(dice.chance(0.2), dice.uniform(-48, 48), dice.normal(7))
+def _turns(dice: Dice, rolled: Tensor, overturned: Tensor) -> Tensor:
+    degrees = torch.where(dice.chance(0.15), dice.uniform(-48, 48), dice.normal(7))
     degrees = torch.where(dice.chance(0.25), 0, degrees)
-    degrees = torch.where(overturned, dice.sign() * dice.uniform(85, 180), degrees)
+    degrees = torch.where(rolled, dice.sign() * dice.uniform(35, 100), degrees)
+    degrees = torch.where(overturned, dice.sign() * dice.uniform(150, 180), degrees)
     cosine = (degrees * math.pi / 180).cos()
     sine = (degrees * math.pi / 180).sin()
     stretch = dice.normal(0.045).exp()

@@ -8,8 +8,15 @@ from torch import Tensor
 
 FULL_SIZE = 33
 STEEPNESS = 1.7
+# A false face grows more harmful up to this many times that size.
+MOST_HARMFUL = 4
 
 
 def worth(size: Tensor) -> Tensor:
     """From 0 to 1, for a longer side in a photo's pixels."""
     return (size / FULL_SIZE).clamp(0.2, 1) ** STEEPNESS
+
+
+def harm(size: Tensor) -> Tensor:
+    """What a false face counts for. A large one spoils a picture, and a speck goes unseen."""
+    return worth(size) * (size / FULL_SIZE).clamp(1, MOST_HARMFUL).sqrt()
