@@ -15,12 +15,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 from fairness import demographics
-from false_faces import calibration, one_person
-from harness import SUBSETS, Findings, Record, authors, data, parse, run, score, write
+from false_faces import calibration, calibration_by_size, one_person
+from harness import SUBSETS, Findings, Record, authors, data, parse, report, run, score, write
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
 from pictures import overlap, read, save_losslessly
-from portraits import alignment, looks, portraits
+from portraits import alignment, any_turn, looks, portraits
 
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
@@ -48,7 +48,8 @@ def wider(work: Path) -> Findings:
     cheaper = ours["M multiply-adds"] <= theirs["M multiply-adds"]
     better = within(ours, dict(easy=0.792, medium=0.768, hard=0.525), 0) and ours["false"] <= 0.4
     yield "built-in weights", ours, cheaper and better
-    at_equal_false = ours["at 0.35 false"]
+    # The default may stop short of that rate. P and R pass what they always do.
+    at_equal_false = ap(WIDER, work, "--thresholds", "0.6,0.7,0.3")["at 0.35 false"]
     yield "built-in, beside YuNet", at_equal_false, within(at_equal_false, YUNET, 0)
 
 
@@ -57,7 +58,7 @@ def dim(work: Path) -> Findings:
         save_losslessly(work / "dark" / path.name, cv2.convertScaleAbs(read(path), alpha=0.15))
     for name, model in (("built-in", []), ("authors'", authors())):
         never, auto = (ap(WIDER, work, *model, "--prewhiten", mode) for mode in ("never", "auto"))
-        yield f"{name}, never", never, True
+        yield f"{name}, never", never, None
         yield f"{name}, auto", auto, within(auto, never, 0.003)
         dark = ap(work / "dark", work, *model)
         yield f"{name}, auto, darkened to 15%", dark, within(dark, auto, 0.025)
@@ -68,7 +69,7 @@ def grey(work: Path) -> Findings:
         save_losslessly(work / "grey" / path.name, cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY))
     theirs = ap(work / "grey", work, *authors())
     ours = ap(work / "grey", work)
-    yield "authors', grey", theirs, True
+    yield "authors', grey", theirs, None
     yield "built-in, grey", ours, within(ours, theirs, 0)
 
 
@@ -98,7 +99,7 @@ def anonymized(work: Path) -> Findings:
         ]
         figures = {"hidden": len(refound), "found again": sum(refound)}
         yield method, figures, sum(refound) < len(refound) / 100
-    yield "anonymize's own detections", score(work / "hidden.jsonl"), True
+    yield "anonymize's own detections", score(work / "hidden.jsonl"), None
 
 
 def scorer(work: Path) -> Findings:
@@ -115,15 +116,34 @@ def scorer(work: Path) -> Findings:
 
 
 def main() -> int:
-    checks = [wider, portraits, grey, dim, turned, alignment, anonymized, looks, demographics]
-    checks += [calibration, one_person, scorer, roll, yaw, blur, head_sizes, pans]
+    checks = [
+        wider,
+        portraits,
+        grey,
+        dim,
+        turned,
+        alignment,
+        anonymized,
+        any_turn,
+        looks,
+        demographics,
+    ]
+    checks += [
+        calibration,
+        calibration_by_size,
+        one_person,
+        scorer,
+        roll,
+        yaw,
+        blur,
+        head_sizes,
+        pans,
+    ]
     by_name = {check.__name__: check for check in checks}
     missed = 0
     for name in sys.argv[1:] or by_name:
         with tempfile.TemporaryDirectory() as work:
-            for what, figures, met in by_name[name](Path(work)):
-                print(f"{'ok    ' if met else 'MISSED'} {what}: {figures}", flush=True)
-                missed += not met
+            missed += report(by_name[name](Path(work)))
     return int(missed > 0)
 
 

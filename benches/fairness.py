@@ -37,6 +37,6 @@ def demographics(_: Path) -> Findings:
         weights = [len(hits["all"][band]) for band in bands]
         recalls[group] = np.average([np.mean(each) for each in bands.values()], weights=weights)
         faces = sum(map(len, bands.values()))
-        yield group, {"faces": faces, "recall": round(float(recalls[group]), 3)}, True
+        yield group, {"faces": faces, "recall": round(float(recalls[group]), 3)}, None
     gap = float(recalls["tones I to III"] - recalls["tones IV to VI"])
     yield "lighter tones less darker", {"gap": round(gap, 3)}, abs(gap) <= LARGEST_GAP

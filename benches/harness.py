@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
-# What was measured, its figures, and whether they meet the target.
-Findings = Iterator[tuple[str, Record, bool]]
+# What was measured, its figures, and whether they meet the target. None is for a figure that has
+# no target, and is only there to compare with.
+Findings = Iterator[tuple[str, Record, bool | None]]
 
 SUBSETS = ("easy", "medium", "hard")
 BINARY = Path(os.environ.get("MTCNN_BINARY", Path(__file__).parents[1] / "target/release/mtcnn"))
@@ -40,6 +41,16 @@ def write(path: Path, records: list[Record]) -> Path:
 
 def run(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run([BINARY, *arguments], capture_output=True, text=True, check=True)
+
+
+def report(findings: Findings) -> int:
+    """Prints each, and returns how many missed their target."""
+    missed = 0
+    for what, figures, is_met in findings:
+        verdict = "" if is_met is None else "ok" if is_met else "MISSED"
+        print(f"{verdict:6} {what}: {figures}", flush=True)
+        missed += verdict == "MISSED"
+    return missed
 
 
 def peer(name: str) -> list[str | Path]:
@@ -85,14 +96,14 @@ def score(results: Path, labels: Path | None = None) -> Record:
     """Easy, medium and hard AP, false detections a photo, and AP at 0.35 of those."""
     labels = labels or data("wider-dev/labels.jsonl")
 
-    def report(*options: str) -> Record:
+    def evaluate(*options: str) -> Record:
         result = run("eval", "--labels", str(labels), "--results", results, "--json", *options)
         return dict(json.loads(result.stdout))
 
     def precisions(figures: Record) -> Record:
         return {name: round(figures["subsets"][name]["ap"], 4) for name in SUBSETS}
 
-    whole = report()
+    whole = evaluate()
     false = round(whole["thresholds"][0]["false_per_photo"], 3)
-    limited = precisions(report("--false-per-photo", "0.35"))
+    limited = precisions(evaluate("--false-per-photo", "0.35"))
     return precisions(whole) | {"false": false, "at 0.35 false": limited}

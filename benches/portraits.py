@@ -1,6 +1,7 @@
 """Checks on the labelled portraits, as they are and changed: keypoints, alignment and odd looks."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,8 @@ from pictures import overlap, read, save_losslessly
 ARCFACE = np.array(
     [38.2946, 51.6963, 73.5318, 51.5014, 56.0252, 71.7366, 41.5493, 92.3655, 70.7299, 92.2041]
 ).reshape(5, 2)
+# JPEG leaves a little noise in a black mask.
+BLACK = 24
 
 
 def changed_portraits(folder: Path, change: Change) -> dict[str, np.ndarray]:
@@ -67,7 +70,7 @@ def portraits(work: Path) -> Findings:
         theirs = keypoint_figures(work / name, labelled, *authors())
         ours = keypoint_figures(work / name, labelled)
         bar = {"found": ours["of"], "error %": 4.2} if name == "as they are" else theirs
-        yield f"authors', {name}", theirs, True
+        yield f"authors', {name}", theirs, None
         yield (
             f"built-in, {name}",
             ours,
@@ -106,6 +109,20 @@ def looks(work: Path) -> Findings:
             found = [_has_face(record, labelled[record["file"]]) for record in records]
             shares.append(round(float(np.mean(found)), 3))
         yield look.name, {"found": shares}, min(shares) >= look.target
+
+
+def any_turn(work: Path) -> Findings:
+    """A portrait is hidden if all of its labelled points are black."""
+    shares = []
+    for degrees in range(0, 360, 30):
+        labelled = changed_portraits(work / "in", tilt(partial(float, degrees)))
+        run("anonymize", work / "in", "-o", work / "out", "--with", "solid", "--overwrite")
+        are_hidden = []
+        for path, points in labelled.items():
+            columns, rows = points.astype(int).T
+            are_hidden.append(read(work / "out" / Path(path).name)[rows, columns].max() < BLACK)
+        shares.append(round(float(np.mean(are_hidden)), 3))
+    yield "hidden at each of 12 turns", {"hidden": shares}, min(shares) >= 0.95
 
 
 def _has_face(record: Record, points: np.ndarray) -> bool:
