@@ -114,6 +114,7 @@ class MTCNN(FacenetCalls):
         method: Literal["blur", "pixelate", "solid"] | None = None,
         shape: Literal["ellipse", "box"] | None = None,
         grow: float | None = None,
+        strength: float | None = None,
         bgr: bool = False,
         **options: Any,
     ) -> Pixels:
@@ -121,7 +122,7 @@ class MTCNN(FacenetCalls):
         It tries every turn, unless given `any_rotation=False`. A detector misses some faces."""
         detector = self._detector(options, for_anonymizing=True)
         marks = None if faces is None else marks_of(faces)
-        masks = {"method": method, "shape": shape, "grow": grow}
+        masks = {"method": method, "shape": shape, "grow": grow, "strength": strength}
         pixels, hidden = hide(detector, image, marks, masks, _is_bgr(image, bgr))
         unfiltered = self._detector(options | _NO_FILTERS, for_anonymizing=True)
         if faces is None and unfiltered is not detector:

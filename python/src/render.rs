@@ -147,6 +147,7 @@ pub struct Masks {
     method: Option<String>,
     shape: Option<String>,
     grow: Option<f32>,
+    strength: Option<f32>,
 }
 
 impl Masks {
@@ -159,6 +160,7 @@ impl Masks {
             options.mask = chosen("shape", name)?;
         }
         options.grow = self.grow.unwrap_or(options.grow);
+        options.strength = self.strength.unwrap_or(options.strength);
         Ok(options)
     }
 }

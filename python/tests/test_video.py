@@ -267,3 +267,12 @@ def test_an_avi_that_is_cut_between_frames_has_a_warning(shell, tmp_path):
     packets = probe(shell, "in.avi", "packet=pos")["packets"]
     os.truncate(tmp_path / "in.avi", int(packets[9]["pos"]) - 8)
     assert "cut off" in records(shell("mtcnn detect in.avi"))[-1]["warnings"][0]
+
+
+def test_numbered_drawings_show_every_track_that_would_be_hidden(shell):
+    make(shell, "in.mp4", filters=CROSSING, frames=50)
+    drawn, hidden = (
+        [[face["track"] for face in record["faces"]] for record in records(shell(command))]
+        for command in ("mtcnn draw in.mp4 --number -o a.mp4", "mtcnn anonymize in.mp4 -o b.mp4")
+    )
+    assert drawn == hidden and any(hidden)

@@ -103,6 +103,13 @@ impl Job {
         self
     }
 
+    /// Hides these faces, and spares all others. A track that takes the place of one of them is
+    /// hidden too. An input in which one is not found is an error.
+    pub fn only(mut self, faces: impl IntoIterator<Item = Keep>) -> Self {
+        self.config.choice.only.extend(faces);
+        self
+    }
+
     /// Draws as [`render::draw_numbered`] does.
     pub fn numbered(mut self, enabled: bool) -> Self {
         self.config.sink.is_numbered = enabled;

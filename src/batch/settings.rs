@@ -45,11 +45,13 @@ const WHEN_ABSENT: &[(&str, &str)] = &[
     ("fill", "none"),
     ("min-count", "0"),
     ("keep", ""),
+    ("only", ""),
     ("fit", "pad"),
     ("measure", "false"),
     ("number", "false"),
     ("keep-metadata", "false"),
     ("own-resolution", "false"),
+    ("strength", "1"),
 ];
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -98,6 +100,12 @@ impl Settings {
 
     pub fn set(&mut self, key: &str, value: impl Display) {
         self.0.insert(key.to_owned(), value.to_string().into());
+    }
+
+    /// Says that nobody chose this one, so that a later default may take its place.
+    pub fn mark_as_default(&mut self, key: &str) {
+        let keys = format!("{} {key}", self.get(DEFAULTS).unwrap_or_default());
+        self.set(DEFAULTS, keys.trim_start());
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

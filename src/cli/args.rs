@@ -58,7 +58,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   mtcnn anonymize holiday/ -o public/
-  mtcnn anonymize clip.mp4 -o public.mp4 --keep track:1
+  mtcnn anonymize clip.mp4 -o public.mp4 --keep 320,140@0:05
 
 It looks harder than detect, and names the photos with no face found. No EXIF or GPS is written.")]
     Anonymize(AnonymizeArgs),

@@ -117,9 +117,12 @@ pub(super) struct CropArgs {
 pub(super) struct AnonymizeArgs {
     #[command(flatten)]
     pub mask: MaskArgs,
-    /// Spare a face: largest, the one at X,Y, or a video's track:N. Repeatable
+    /// Spare a face: largest, the one at X,Y, and in a video X,Y@TIME or track:N. Repeatable
     #[arg(long, value_name = "FACE")]
     pub keep: Vec<Keep>,
+    /// Hide this face and nobody else, named as for --keep. Repeatable
+    #[arg(long, value_name = "FACE")]
+    pub only: Vec<Keep>,
     /// Also save the records in this file, to review them or to render again with --faces
     #[arg(long, value_name = "FILE", value_parser = records_file())]
     pub records: Option<PathBuf>,
@@ -141,6 +144,9 @@ pub(super) struct MaskArgs {
     /// Grow each box's width and height first, by a share such as 0.25 or 25%
     #[arg(long, value_name = "SHARE", default_value_t = AnonymizeOptions::default().grow, value_parser = share, allow_negative_numbers = true, hide_short_help = true)]
     grow: f32,
+    /// How hard to blur, or how coarse the mosaic is. Under 1, a face may be recognised
+    #[arg(long, value_name = "X", default_value_t = AnonymizeOptions::default().strength, allow_negative_numbers = true, hide_short_help = true)]
+    strength: f32,
 }
 
 impl MaskArgs {
@@ -149,6 +155,7 @@ impl MaskArgs {
         options.method = self.with;
         options.mask = self.shape;
         options.grow = self.grow;
+        options.strength = self.strength;
         options
     }
 }

@@ -79,7 +79,7 @@ pub(super) fn draw(args: &DrawArgs) -> Result<Job, Refusal> {
 
 pub(super) fn anonymize(args: &AnonymizeArgs) -> Result<Job, Refusal> {
     let job = images(&args.images, Task::Anonymize(args.mask.options()), args.upright)?;
-    let job = job.keep(args.keep.iter().copied());
+    let job = job.keep(args.keep.iter().copied()).only(args.only.iter().copied());
     Ok(match &args.records {
         Some(path) => job.save_records(path),
         None => job,

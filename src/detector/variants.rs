@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Detector, DetectorBuilder, Options, Select};
+use super::{Detector, DetectorBuilder, FaceSize, Options, Select};
 use crate::backend::Runner;
 use crate::backend::cpu::Cpu;
 use crate::cascade::Cascade;
@@ -50,6 +50,11 @@ impl Detector {
         let options = self.for_new_tracks().options;
         let lowered = |threshold| probability(logit(threshold) - BENEFIT_OF_THE_DOUBT);
         self.with(Options { thresholds: options.thresholds.map(lowered), ..options }).on_host()
+    }
+
+    /// For faces from this many pixels.
+    pub(crate) fn for_faces_from(&self, pixels: f64) -> Self {
+        self.with(Options { min_face: FaceSize::Pixels(pixels), ..self.options })
     }
 
     /// A few crops take the host less time than sending their frame to a GPU and waiting for it.

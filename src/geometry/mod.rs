@@ -83,6 +83,11 @@ impl BoundingBox {
         Self { x: center.x - width / 2.0, y: center.y - height / 2.0, width, height }
     }
 
+    /// By this share of its width and of its height.
+    pub(crate) fn grown(&self, share: f32) -> Self {
+        Self::around(self.center(), self.width * (1.0 + share), self.height * (1.0 + share))
+    }
+
     pub(crate) fn longer_side(&self) -> f32 {
         self.width.max(self.height)
     }

@@ -1,11 +1,11 @@
 //! Hiding faces.
 
-use std::f32::consts::SQRT_2;
 use std::ops::Range;
 
 use super::Mark;
 use crate::geometry::{Rect, Size};
 use crate::imaging::resample_to_bytes;
+use crate::track::doubt;
 use crate::{BoundingBox, Photo, Pixels, Point, Result};
 
 /// Blurring and pixelating keep only this many colours along the mask's longer side, so their
@@ -16,8 +16,12 @@ const MOSAIC_CELLS: f32 = 4.0;
 const SMALLEST_CELL: f32 = 6.0;
 /// The blur's grid is enlarged to this, and then to the mask, which rounds off its corners.
 const SMOOTHING: usize = 2;
-/// The soft rim outside a blurred ellipse, as a share of its radius.
+/// The soft rim outside an ellipse, as a share of its radius.
 const FEATHER: f32 = 0.12;
+/// The box of a detection that is in full doubt grows by this share.
+const MARGIN: f32 = 0.15;
+/// Where a spared face meets a hidden one, the hidden one is the oval in its box, grown by this.
+const OVAL: f32 = 0.08;
 /// If the middle of a face, this share of its box each way, is opaque, alpha is only an outline.
 const MIDDLE: f32 = 0.5;
 const OPAQUE: u8 = 250;
@@ -44,7 +48,8 @@ named!(Method { Blur => "blur", Pixelate => "pixelate", Solid => "solid" });
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Mask {
-    /// The ellipse through the corners of the grown box, so it covers all of the box.
+    /// An ellipse through the corners of the grown box, so it covers all of the box. It is rounder
+    /// than the box, to take in the ears, and has a soft edge outside.
     #[default]
     Ellipse,
     /// The grown box.
@@ -61,13 +66,16 @@ pub struct AnonymizeOptions {
     pub method: Method,
     /// The outline of what is replaced.
     pub mask: Mask,
-    /// The share by which a box's width and height grow first: 0.1 by default, and at most 4.
+    /// The share by which a box's width and height grow first: none by default, and at most 4.
     pub grow: f32,
+    /// How hard to blur, or how coarse the mosaic is: 1 by default, and from 0.1 to 10. Under 1,
+    /// a face may be recognised.
+    pub strength: f32,
 }
 
 impl Default for AnonymizeOptions {
     fn default() -> Self {
-        Self { method: Method::Blur, mask: Mask::Ellipse, grow: 0.1 }
+        Self { method: Method::Blur, mask: Mask::Ellipse, grow: 0.0, strength: 1.0 }
     }
 }
 
@@ -84,6 +92,12 @@ impl AnonymizeOptions {
             "growth is from 0 to 4, not {}",
             self.grow
         );
+        let strength = self.strength;
+        ensure!(
+            (0.1..=10.0).contains(&strength),
+            InvalidOption,
+            "a strength is from 0.1 to 10, not {strength}"
+        );
         Ok(())
     }
 }
@@ -92,7 +106,8 @@ impl AnonymizeOptions {
 /// is hidden there too. Colour under fully transparent pixels is erased throughout, since no one
 /// can check by eye what it shows. After an error the photo is unchanged.
 ///
-/// The box of a face to [`keep`](Mark::keep) stays as it was, except where another's own box lies.
+/// The box of a face to [`keep`](Mark::keep) stays as it was, except under the oval of a face
+/// that is hidden.
 ///
 /// A detector misses some faces: look at the result before you publish it.
 pub fn anonymize(
@@ -101,7 +116,7 @@ pub fn anonymize(
     options: &AnonymizeOptions,
 ) -> Result<()> {
     options.check()?;
-    let visible = |mark: Mark| Ok((mark.visible_in(photo)?, mark.keep));
+    let visible = |mark: Mark| Ok((with_margin(mark.visible_in(photo)?, &mark), mark.keep));
     let faces = faces.into_iter().map(|face| visible(face.into())).collect::<Result<Vec<_>>>()?;
     photo.restore_brightness();
     let mut boxes = Vec::new();
@@ -112,7 +127,7 @@ pub fn anonymize(
     // Small faces go first, so that their finer grids never redraw part of a large face's mask.
     boxes.sort_by(|a, b| a.area().total_cmp(&b.area()));
     boxes.iter().try_for_each(|&bbox| hide(photo, bbox, options))?;
-    kept.iter().try_for_each(|face| face.restore(photo, &boxes))?;
+    kept.iter().for_each(|face| face.restore(photo, &boxes));
     if photo.has_alpha() {
         let pixels = photo.data.chunks_exact_mut(photo.order.channels());
         pixels.filter(|pixel| pixel.last() == Some(&0)).for_each(|pixel| pixel.fill(0));
@@ -120,28 +135,39 @@ pub fn anonymize(
     Ok(())
 }
 
-/// The part of a photo that one face's mask replaces.
+/// A track's box has its margin already.
+fn with_margin(bbox: BoundingBox, mark: &Mark) -> BoundingBox {
+    match mark.confidence {
+        Some(confidence) if mark.track.is_none() && !mark.keep => {
+            bbox.grown(MARGIN * doubt(confidence))
+        }
+        _ => bbox,
+    }
+}
+
+/// A shape that is opaque inside, and fades out beyond that.
 struct Outline {
     center: Point,
     radius_across: f32,
     radius_down: f32,
-    mask: Mask,
+    shape: Mask,
     feather: f32,
 }
 
 impl Outline {
-    fn around(face: BoundingBox, options: &AnonymizeOptions) -> Self {
-        let is_ellipse = options.mask == Mask::Ellipse;
-        let reach = (1.0 + options.grow) * if is_ellipse { SQRT_2 } else { 1.0 };
-        // The extra pixel takes in every pixel that the box touches at all.
-        let radius = |side: f32| (side + 1.0) * reach / 2.0;
-        Self {
-            center: face.center(),
-            radius_across: radius(face.width),
-            radius_down: radius(face.height),
-            mask: options.mask,
-            feather: if is_ellipse && options.method == Method::Blur { FEATHER } else { 0.0 },
+    fn of_mask(face: BoundingBox, options: &AnonymizeOptions) -> Self {
+        let grown = touched(face).grown(options.grow);
+        if options.mask == Mask::Box {
+            return Self::within(grown, Mask::Box, 0.0);
         }
+        let axis = |side: f32| (side * (grown.width + grown.height)).sqrt();
+        let bounds = BoundingBox::around(grown.center(), axis(grown.width), axis(grown.height));
+        Self::within(bounds, Mask::Ellipse, FEATHER)
+    }
+
+    fn within(bbox: BoundingBox, shape: Mask, feather: f32) -> Self {
+        let (radius_across, radius_down) = (bbox.width / 2.0, bbox.height / 2.0);
+        Self { center: bbox.center(), radius_across, radius_down, shape, feather }
     }
 
     fn bounds(&self) -> BoundingBox {
@@ -149,13 +175,24 @@ impl Outline {
         BoundingBox::around(self.center, side(self.radius_across), side(self.radius_down))
     }
 
-    /// The share of a pixel, within the bounds, that stays as it was.
-    fn spared(&self, x: usize, y: usize) -> f32 {
+    /// From 0 to 1, for a pixel within the bounds.
+    fn opacity(&self, x: usize, y: usize) -> f32 {
+        if self.feather == 0.0 {
+            return 1.0;
+        }
         let across = (x as f32 + 0.5 - self.center.x) / self.radius_across;
         let down = (y as f32 + 0.5 - self.center.y) / self.radius_down;
-        let beyond = (across.powi(2) + down.powi(2)).sqrt() - 1.0;
-        if self.mask == Mask::Box || beyond <= 0.0 { 0.0 } else { (beyond / self.feather).min(1.0) }
+        let distance = match self.shape {
+            Mask::Ellipse => (across.powi(2) + down.powi(2)).sqrt(),
+            Mask::Box => across.abs().max(down.abs()),
+        };
+        (1.0 - (distance - 1.0) / self.feather).clamp(0.0, 1.0)
     }
+}
+
+/// It takes in the middle of every pixel that the box touches at all.
+fn touched(bbox: BoundingBox) -> BoundingBox {
+    BoundingBox::around(bbox.center(), bbox.width + 1.0, bbox.height + 1.0)
 }
 
 /// Whole pixels of a photo.
@@ -190,38 +227,36 @@ impl Area {
 
 /// A kept face's pixels, from before any mask was laid.
 struct Spared {
-    bbox: BoundingBox,
+    outline: Outline,
     area: Area,
     data: Vec<u8>,
 }
 
 impl Spared {
     fn of(bbox: BoundingBox, photo: &Photo) -> Result<Self> {
-        let area = Area::touched_by(bbox, photo)?;
+        let outline = Outline::within(touched(bbox), Mask::Box, FEATHER);
+        let area = Area::touched_by(outline.bounds(), photo)?;
         let channels = photo.order.channels();
         let bytes = area.columns.start * channels..area.columns.end * channels;
         let rows = area.rows.clone().map(|y| &photo.pixels().row(y)[bytes.clone()]);
-        Ok(Self { bbox, data: rows.collect::<Vec<_>>().concat(), area })
+        Ok(Self { outline, data: rows.collect::<Vec<_>>().concat(), area })
     }
 
-    fn restore(&self, photo: &mut Photo, hidden: &[BoundingBox]) -> Result<()> {
-        // Boxes that do not meet can still touch one pixel.
-        let reach =
-            BoundingBox::around(self.bbox.center(), self.bbox.width + 4.0, self.bbox.height + 4.0);
-        let neighbours = hidden.iter().filter(|bbox| bbox.overlap(&reach) > 0.0);
-        let taken =
-            neighbours.map(|&bbox| Area::touched_by(bbox, photo)).collect::<Result<Vec<_>>>()?;
+    fn restore(&self, photo: &mut Photo, hidden: &[BoundingBox]) {
+        let ovals = hidden
+            .iter()
+            .map(|&face| Outline::within(touched(face).grown(OVAL), Mask::Ellipse, FEATHER));
+        let near: Vec<Outline> =
+            ovals.filter(|oval| oval.bounds().shared(&self.outline.bounds()) > 0.0).collect();
         let channels = photo.order.channels();
         let mut originals = self.data.chunks_exact(channels);
         for y in self.area.rows.clone() {
             for (x, original) in self.area.columns.clone().zip(&mut originals) {
-                if !taken.iter().any(|area| area.columns.contains(&x) && area.rows.contains(&y)) {
-                    photo.data[(y * photo.width as usize + x) * channels..][..channels]
-                        .copy_from_slice(original);
-                }
+                let taken = near.iter().map(|oval| oval.opacity(x, y)).fold(0.0, f32::max);
+                let pixel = &mut photo.data[(y * photo.width as usize + x) * channels..];
+                blend(pixel, original, self.outline.opacity(x, y) * (1.0 - taken));
             }
         }
-        Ok(())
     }
 }
 
@@ -229,9 +264,9 @@ fn hide(photo: &mut Photo, face: BoundingBox, options: &AnonymizeOptions) -> Res
     let keeps_alpha = options.method != Method::Solid && is_cut_out(photo, face)?;
     let size = photo.pixels().size();
     let places = if photo.wraps() { around_the_seam(face, size).to_vec() } else { vec![face] };
-    for outline in places.into_iter().map(|place| Outline::around(place, options)) {
+    for outline in places.into_iter().map(|place| Outline::of_mask(place, options)) {
         if outline.bounds().clipped(size).is_some() {
-            paint(photo, &outline, options.method, keeps_alpha)?;
+            paint(photo, &outline, options, keeps_alpha)?;
         }
     }
     Ok(())
@@ -252,9 +287,14 @@ fn around_the_seam(mut face: BoundingBox, photo: Size) -> [BoundingBox; 3] {
     [0.0, -circle, circle].map(|shift| BoundingBox { x: face.x + shift, ..face })
 }
 
-fn paint(photo: &mut Photo, outline: &Outline, method: Method, keeps_alpha: bool) -> Result<()> {
+fn paint(
+    photo: &mut Photo,
+    outline: &Outline,
+    options: &AnonymizeOptions,
+    keeps_alpha: bool,
+) -> Result<()> {
     let area = Area::touched_by(outline.bounds(), photo)?;
-    let cover = cover_for(photo, &area, method)?;
+    let cover = cover_for(photo, &area, options)?;
     let channels = photo.order.channels();
     let replaced = if keeps_alpha { channels - 1 } else { channels };
 
@@ -262,14 +302,16 @@ fn paint(photo: &mut Photo, outline: &Outline, method: Method, keeps_alpha: bool
     for y in area.rows {
         for (x, cover) in area.columns.clone().zip(&mut covers) {
             let pixel = &mut photo.data[(y * photo.width as usize + x) * channels..][..replaced];
-            let spared = outline.spared(x, y);
-            for (value, &cover) in pixel.iter_mut().zip(cover) {
-                *value = (f32::from(cover) + (f32::from(*value) - f32::from(cover)) * spared + 0.5)
-                    as u8;
-            }
+            blend(pixel, cover, outline.opacity(x, y));
         }
     }
     Ok(())
+}
+
+fn blend(pixel: &mut [u8], cover: &[u8], opacity: f32) {
+    for (value, &cover) in pixel.iter_mut().zip(cover) {
+        *value = (f32::from(*value) + (f32::from(cover) - f32::from(*value)) * opacity + 0.5) as u8;
+    }
 }
 
 fn is_cut_out(photo: &Photo, face: BoundingBox) -> Result<bool> {
@@ -284,7 +326,8 @@ fn is_cut_out(photo: &Photo, face: BoundingBox) -> Result<bool> {
 }
 
 /// The pixels that replace an area.
-fn cover_for(photo: &Photo, area: &Area, method: Method) -> Result<Vec<u8>> {
+fn cover_for(photo: &Photo, area: &Area, options: &AnonymizeOptions) -> Result<Vec<u8>> {
+    let method = options.method;
     let size = area.size();
     let channels = photo.order.channels();
     if method == Method::Solid {
@@ -296,7 +339,7 @@ fn cover_for(photo: &Photo, area: &Area, method: Method) -> Result<Vec<u8>> {
     let cells = match method {
         Method::Blur => BLUR_CELLS,
         _ => MOSAIC_CELLS.min(longer_side / SMALLEST_CELL),
-    };
+    } / options.strength;
     let grid = size.map(|side| (side as f32 * cells / longer_side).round().max(1.0) as usize);
     let colours = resample_to_bytes(photo.pixels(), area.rect(), grid);
     if method == Method::Pixelate {

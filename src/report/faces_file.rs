@@ -185,6 +185,11 @@ impl GivenFrames {
         self.by_frame.get(&frame)
     }
 
+    /// In the order of their numbers.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &GivenFaces)> {
+        self.by_frame.iter().map(|(&frame, faces)| (frame, faces))
+    }
+
     /// The number of the last frame that has a record.
     pub fn last(&self) -> (u64, SourceLine) {
         let (&frame, faces) = self.by_frame.last_key_value().expect("an input has a record");

@@ -3,20 +3,18 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use super::identity::LONGEST_DISSOLVE;
 use super::pursuit::Pursuit;
-use super::{CREDIT, Moment, PATIENCE, SAME_PLACE, Track, TrackedFace, Tracker, chosen};
+use super::score::{self, MOST_CREDIT};
+use super::state::{Handover, LONGEST_FILL, Track};
+use super::{Moment, SAME_PLACE, TrackedFace, Tracker, chosen};
 use crate::geometry::Size;
-use crate::{BoundingBox, Face, Pixels, Result, Timings};
+use crate::{Face, Pixels, Result, Timings};
 
 /// Frames are held back until there are this many, or their pictures take this many bytes.
 const MOST_FRAMES: usize = 300;
 const MOST_BYTES: usize = 128 << 20;
 const MOST_TRACKS_REMEMBERED: usize = 10_000;
-/// The box of a face that is out of sight grows by this share a second, as its place grows vague.
-const VAGUENESS: f64 = 0.4;
-/// For hiding, a box grows by this share, since one tight box in hundreds would show the face.
-/// docs/accuracy.md says how it was chosen.
-const MARGIN: f32 = 0.3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
@@ -33,11 +31,11 @@ pub(crate) struct Settled {
 }
 
 pub(crate) struct Hindsight {
-    tracker: Tracker,
+    pub(super) tracker: Tracker,
     purpose: Purpose,
     held: VecDeque<Held>,
-    /// For each track in those frames, what it has earned by now.
-    earnings: HashMap<u64, f64>,
+    /// For each track in those frames, the most credit that it has had by now.
+    credits: HashMap<u64, f64>,
 }
 
 struct Held {
@@ -47,13 +45,14 @@ struct Held {
 
 struct Place {
     tracked: TrackedFace,
-    /// In seconds, from the nearest frame in which it is in sight.
-    unseen: f64,
+    is_in_sight: bool,
+    /// If it was traced back to here, the credit that its track must come to have.
+    cost: f64,
 }
 
 impl Hindsight {
     pub fn new(tracker: Tracker, purpose: Purpose) -> Self {
-        Self { tracker, purpose, held: VecDeque::new(), earnings: HashMap::new() }
+        Self { tracker, purpose, held: VecDeque::new(), credits: HashMap::new() }
     }
 
     pub fn timings(&self) -> Timings {
@@ -70,41 +69,53 @@ impl Hindsight {
         Ok(())
     }
 
-    fn hold(&mut self, moment: Moment) {
+    pub(super) fn hold(&mut self, moment: Moment) {
+        let handovers: Vec<Handover> =
+            self.tracker.tracks.iter().filter_map(|track| track.handover).collect();
+        handovers.into_iter().for_each(|handover| self.set_apart(handover));
+
         let time = moment.time;
         let mut places = Vec::new();
         let is_held = |track: &&Track| match self.purpose {
             Purpose::Reporting => track.is_reported(time),
-            Purpose::Hiding => track.belief.is_firm(),
+            Purpose::Hiding => track.score.counts(),
         };
         for track in self.tracker.tracks.iter().filter(is_held) {
             if track.is_detected_now {
                 trace_back(track, &moment, &mut self.held, self.purpose);
             }
-            self.earnings.insert(track.number, track.earned);
-            let unseen = time - track.in_sight_at;
-            let place =
-                Place::of(&track.pursuit, track.number, unseen, moment.scene.size, self.purpose);
+            self.credits.insert(track.number, track.score.peak);
+            let place = Place::of(&track.pursuit, track.number, moment.scene.size, self.purpose);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }
         self.held.push_back(Held { moment, places });
     }
 
+    fn set_apart(&mut self, Handover { since, earlier, doubtful }: Handover) {
+        let frames = self.held.iter_mut().rev().take_while(|frame| frame.moment.time > since);
+        for place in frames.flat_map(|frame| &mut frame.places) {
+            if place.tracked.track == earlier {
+                place.tracked.track = doubtful;
+                self.credits.insert(doubtful, self.credits[&earlier]);
+            }
+        }
+    }
+
     /// Whether the oldest frame should be taken before another is pushed.
     pub fn is_full(&self) -> bool {
         let Some((oldest, newest)) = self.held.front().zip(self.held.back()) else { return false };
-        let is_out_of_reach =
-            self.purpose == Purpose::Reporting && newest.moment.time - oldest.moment.time > CREDIT;
-        let bytes = self.held.len() * newest.moment.scene.bytes();
+        let is_out_of_reach = self.purpose == Purpose::Reporting
+            && newest.moment.time - oldest.moment.time > LONGEST_DISSOLVE;
+        let bytes = self.held.len() * newest.moment.bytes();
         is_out_of_reach || self.held.len() > MOST_FRAMES || bytes > MOST_BYTES
     }
 
     pub fn take_oldest(&mut self) -> Option<Settled> {
         let Held { moment, places } = self.held.pop_front()?;
         // Only now is it known which tracks came to something.
-        let is_earned = |place: &&Place| place.unseen <= self.earnings[&place.tracked.track];
+        let is_earned = |place: &&Place| place.cost <= self.credits[&place.tracked.track];
         let faces = places.iter().filter(is_earned).map(|place| place.tracked).collect();
-        if self.earnings.len() > MOST_TRACKS_REMEMBERED {
+        if self.credits.len() > MOST_TRACKS_REMEMBERED {
             self.forget_ended_tracks();
         }
         let faces = chosen(faces, moment.scene.size, &self.tracker.detector);
@@ -114,7 +125,7 @@ impl Hindsight {
     fn forget_ended_tracks(&mut self) {
         let places = self.held.iter().flat_map(|frame| &frame.places);
         let tracks = places.map(|place| place.tracked.track);
-        self.earnings = tracks.map(|track| (track, self.earnings[&track])).collect();
+        self.credits = tracks.map(|track| (track, self.credits[&track])).collect();
     }
 }
 
@@ -124,50 +135,39 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
     if frames.peek().is_none_or(|last| last.has_in_sight(track.number)) {
         return;
     }
-    let mut pursuit = Pursuit::new(track.pursuit.face, &now.scene);
-    let mut in_sight_at = now.time;
+    let mut pursuit = Pursuit::new(track.pursuit.face, now);
+    let mut cost = 0.0;
+    let mut later_time = now.time;
     let mut later_pan = now.pan;
     for frame in frames {
         let Some(pan) = later_pan else { return };
         later_pan = frame.moment.pan;
-        pursuit.advance(&frame.moment.scene, pan.times(-1.0));
-        if pursuit.is_in_sight {
-            in_sight_at = frame.moment.time;
-        }
-        let unseen = in_sight_at - frame.moment.time;
+        pursuit.advance(&frame.moment, pan.times(-1.0));
+        let loss = score::loss(pursuit.face.bbox.longer_side(), pursuit.is_in_sight());
+        cost += loss * (later_time - frame.moment.time);
+        later_time = frame.moment.time;
         let is_over = match purpose {
-            Purpose::Reporting => !pursuit.is_in_sight,
-            Purpose::Hiding => unseen > PATIENCE,
+            Purpose::Reporting => !pursuit.is_in_sight() || now.time - later_time > LONGEST_FILL,
+            Purpose::Hiding => cost > MOST_CREDIT,
         };
-        match Place::of(&pursuit, track.number, unseen, now.scene.size, purpose) {
-            Some(place) if !is_over && !frame.has_face_of(&place) => frame.add(place),
+        match Place::of(&pursuit, track.number, now.scene.size, purpose) {
+            Some(place) if !is_over && !frame.has_face_of(&place) => {
+                frame.add(Place { cost, ..place })
+            }
             _ => return,
         }
     }
 }
 
 impl Place {
-    /// `None` outside the frame. `unseen` is in seconds.
-    fn of(
-        pursuit: &Pursuit,
-        track: u64,
-        unseen: f64,
-        frame: Size,
-        purpose: Purpose,
-    ) -> Option<Self> {
-        let bbox = pursuit.face.bbox;
-        let mut growth = 1.0 + (VAGUENESS * unseen) as f32;
-        if purpose == Purpose::Hiding {
-            growth += MARGIN;
-        }
-        let grown = BoundingBox::around(bbox.center(), bbox.width * growth, bbox.height * growth);
-        let face = Face { bbox: grown.clipped(frame)?, ..pursuit.face };
-        let tracked = TrackedFace { face, track, is_filled: true };
-        Some(Self { tracked, unseen })
-    }
-
-    fn is_in_sight(&self) -> bool {
-        self.unseen == 0.0
+    /// `None` outside the frame.
+    fn of(pursuit: &Pursuit, track: u64, frame: Size, purpose: Purpose) -> Option<Self> {
+        let bbox = match purpose {
+            Purpose::Reporting => pursuit.face.bbox.clipped(frame)?,
+            Purpose::Hiding => pursuit.reach(frame)?,
+        };
+        let tracked = TrackedFace { face: Face { bbox, ..pursuit.face }, track, is_filled: true };
+        Some(Self { tracked, is_in_sight: pursuit.is_in_sight(), cost: 0.0 })
     }
 
     fn detected(mut self, is_detected: bool) -> Self {
@@ -178,7 +178,7 @@ impl Place {
 
 impl Held {
     fn in_sight(&self) -> impl Iterator<Item = &TrackedFace> {
-        self.places.iter().filter(|place| place.is_in_sight()).map(|place| &place.tracked)
+        self.places.iter().filter(|place| place.is_in_sight).map(|place| &place.tracked)
     }
 
     fn has_in_sight(&self, track: u64) -> bool {
@@ -197,9 +197,11 @@ impl Held {
         let track = place.tracked.track;
         match self.places.iter_mut().find(|own| own.tracked.track == track) {
             None => self.places.push(place),
-            Some(own) if place.is_in_sight() => *own = place,
+            Some(own) if place.is_in_sight => {
+                *own = Place { cost: own.cost.min(place.cost), ..place }
+            }
             Some(own) => {
-                own.unseen = own.unseen.min(place.unseen);
+                own.cost = own.cost.min(place.cost);
                 let bbox = &mut own.tracked.face.bbox;
                 *bbox = bbox.joined(&place.tracked.face.bbox);
             }

@@ -1,48 +1,49 @@
 //! Gives each face in a run of frames a track: the networks find faces, and between their looks
 //! each one is followed by its picture.
 
-mod belief;
+mod camera;
+mod detail;
 #[cfg(all(test, feature = "gpu"))]
 mod gpu_tests;
 mod hindsight;
+mod identity;
 mod pace;
 mod patch;
 mod pursuit;
 mod scene;
+mod score;
+mod state;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::num::NonZero;
-use std::sync::Arc;
 
+pub(crate) use camera::{Camera, Moment};
 pub(crate) use hindsight::{Hindsight, Purpose, Settled};
+pub(crate) use pursuit::{Pursuit, doubt};
 
-use self::belief::Belief;
 use self::pace::{Effort, Pace};
-use self::pursuit::Pursuit;
-use self::scene::{Change, Scene};
+use self::score::Score;
+use self::state::Track;
 use crate::geometry::Size;
-use crate::{BoundingBox, Detection, Detector, Face, Pixels, Point, Result, Timings};
+use crate::{BoundingBox, Detection, Detector, Face, Pixels, Result, Timings};
 
-/// A cut brings at least this much novelty, and this many times what the shot has been having.
-const CUT_NOVELTY: f32 = 0.22;
-const CUT_SURPRISE: f32 = 2.5;
-/// The weight of the latest frame in what a shot has been having.
-const NOVELTY_RENEWAL: f32 = 0.4;
 /// A detection that overlaps a track's box by this much can be its face.
 const SAME_FACE: f32 = 0.25;
 /// So can one that holds this share of it, since a face that comes into view is first boxed in part.
 const INSIDE: f32 = 0.7;
 /// Two tracks that overlap by this much are on one face.
 const SAME_PLACE: f32 = 0.55;
+/// A face is crowded if another's box takes this share of its own.
+const CROWDED: f32 = 0.2;
 /// Between searches, a crowd's faces take turns.
 const MOST_CHECKS: usize = 20;
-/// In seconds: how long a track outlives the last sight of its face, to find it again.
+/// In seconds: how long a track whose score is spent keeps its number, in case its face comes back.
 const PATIENCE: f64 = 1.0;
-/// In seconds: how long a face in sight is reported without the networks' word.
-const CREDIT: f64 = 0.6;
-/// In seconds: how much of those two a track earns with each frame that a detection stands for.
-/// A hand that passes for a face once is soon let go.
-const EARNED_PER_FRAME: f64 = 0.07;
+/// Between full searches, faces are looked for from this share of the frame's shorter side: a
+/// little under 40 pixels at 1080p. Those levels of the pyramid take a ninth of its time.
+const NEVER_SKIPPED: f64 = 1.0 / 30.0;
 
 /// A face in one frame.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -50,7 +51,8 @@ const EARNED_PER_FRAME: f64 = 0.07;
 pub struct TrackedFace {
     /// With its box and keypoints smoothed, and the confidence of its latest detection.
     pub face: Face,
-    /// The same in every frame. Numbers rise from 1, and some are skipped.
+    /// The same in every frame, until the face may be someone else's. Numbers rise from 1, and some
+    /// are skipped.
     pub track: u64,
     /// Whether the tracker placed it in this frame, and not the detector.
     pub is_filled: bool,
@@ -58,8 +60,8 @@ pub struct TrackedFace {
 
 /// Tracks faces through frames from anywhere: a file, a stream or a camera.
 ///
-/// It searches the whole frame at a cut, at least twice a second, and otherwise as often as a
-/// fixed allowance of work permits. In between, R and O look at the known faces.
+/// It searches every frame for all but the smallest faces. For those it searches at a cut, at least
+/// twice a second, and otherwise as often as a fixed allowance of work permits.
 ///
 /// ```
 /// use mtcnn::video::Tracker;
@@ -80,32 +82,8 @@ pub struct Tracker {
     pace: Pace,
     tracks: Vec<Track>,
     tracks_begun: u64,
-    previous: Option<Moment>,
-    usual_novelty: f32,
+    camera: Camera,
     timings: Timings,
-}
-
-/// What is kept of a frame.
-#[derive(Clone)]
-struct Moment {
-    scene: Arc<Scene>,
-    time: f64,
-    /// Since the frame before. `None` at a cut.
-    pan: Option<Point>,
-}
-
-struct Track {
-    number: u64,
-    pursuit: Pursuit,
-    /// Whether a detection of it has reached the detector's own threshold.
-    is_sure: bool,
-    belief: Belief,
-    is_detected_now: bool,
-    /// In seconds: how long it is trusted without a detection.
-    earned: f64,
-    detected_at: f64,
-    in_sight_at: f64,
-    checked_at: f64,
 }
 
 impl Tracker {
@@ -118,8 +96,7 @@ impl Tracker {
             pace: Pace::new(detector.takes_batches()),
             tracks: Vec::new(),
             tracks_begun: 0,
-            previous: None,
-            usual_novelty: 0.0,
+            camera: Camera::default(),
             timings: Timings::default(),
         }
     }
@@ -158,39 +135,51 @@ impl Tracker {
         );
         ensure!(frame.size().area() > 0, InvalidInput, "a frame has no pixels");
         self.detector.check_size(frame.size())?;
-        let scene = Arc::new(self.detector.in_pool(|| Scene::new(frame)));
-        let elapsed = self.previous.as_ref().map_or(0.0, |previous| time - previous.time);
-        let moment = Moment { pan: self.pan_to(&scene, elapsed), scene, time };
+        let elapsed = self.camera.elapsed(time);
+        let moment = self.detector.in_pool(|| self.camera.see(frame, time));
         match moment.pan {
             Some(pan) => self.tracks.iter_mut().for_each(|track| track.advance(&moment, pan)),
             None => self.tracks.clear(),
         }
-        self.previous = Some(moment.clone());
         self.timings.photos += 1;
 
         match self.pace.next(elapsed.max(0.0), moment.pan.is_none()) {
             Effort::Search => {
                 let found = searched.map_or_else(|| self.searcher.detect_pixels(frame), Ok)?;
-                let strangers = self.assign(found, &moment);
-                self.check(frame, &moment, usize::MAX)?;
-                self.begin_tracks(strangers, &moment);
+                self.take_in(Some(found), frame, &moment, usize::MAX)?;
             }
-            Effort::Check => self.check(frame, &moment, MOST_CHECKS)?,
+            Effort::Skim => self.take_in(self.skim(frame)?, frame, &moment, MOST_CHECKS)?,
             Effort::Rest => {}
         }
+        self.renumber(&moment);
         self.end_tracks(&moment);
         Ok(moment)
     }
 
-    /// `None` at a cut.
-    fn pan_to(&mut self, scene: &Scene, elapsed: f64) -> Option<Point> {
-        let previous =
-            self.previous.as_ref().filter(|previous| previous.scene.size == scene.size)?;
-        let Change { pan, novelty } = scene.change_since(&previous.scene);
-        // A whip of the camera brings novelty too, but over several frames.
-        let is_cut = novelty > CUT_NOVELTY.max(CUT_SURPRISE * self.usual_novelty);
-        self.usual_novelty += NOVELTY_RENEWAL * (novelty.min(CUT_NOVELTY) - self.usual_novelty);
-        (!is_cut && elapsed >= 0.0).then_some(pan)
+    /// A search of the coarse levels. `None` if only smaller faces are wanted.
+    fn skim(&self, frame: Pixels) -> Result<Option<Detection>> {
+        let side = frame.size().shorter_side();
+        let finest = self.searcher.min_face().pixels(side);
+        let skimmer = self.searcher.for_faces_from((NEVER_SKIPPED * side as f64).max(2.0 * finest));
+        skimmer.check_size(frame.size()).is_ok().then(|| skimmer.detect_pixels(frame)).transpose()
+    }
+
+    /// Known tracks get the faces that a search found, and up to `most_checks` others a closer look.
+    fn take_in(
+        &mut self,
+        found: Option<Detection>,
+        frame: Pixels,
+        moment: &Moment,
+        most_checks: usize,
+    ) -> Result<()> {
+        let strangers = found.map(|found| self.assign(found, moment)).unwrap_or_default();
+        self.check(frame, moment, most_checks)?;
+        let [.., weakest_new] = self.searcher.thresholds();
+        for track in self.tracks.iter_mut().filter(|track| track.checked_at == moment.time) {
+            track.weigh(moment.time, weakest_new);
+        }
+        self.begin_tracks(strangers, moment);
+        Ok(())
     }
 
     /// Has R and O look at the faces that have waited longest.
@@ -226,16 +215,12 @@ impl Tracker {
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         let [.., threshold] = self.detector.thresholds();
-        let [.., weakest_new] = self.searcher.thresholds();
-        let earned = self.earned_per_detection();
         let mut faces: Vec<Option<Face>> = found.into_iter().map(Some).collect();
         for (overlap, track_index, face_index) in pairs {
             let track = &mut self.tracks[track_index];
             if !track.is_detected_now {
                 if let Some(face) = faces[face_index].take() {
                     track.correct(face, moment, threshold);
-                    track.belief.weigh(face.confidence, weakest_new);
-                    track.earned += earned;
                 }
             } else if overlap >= SAME_PLACE {
                 // It has its owner, and must not go to a neighbour.
@@ -249,27 +234,24 @@ impl Tracker {
         let [.., threshold] = self.detector.thresholds();
         for face in faces {
             self.tracks_begun += 1;
-            let belief = match self.pace.every {
-                // At a fixed pace, the next frames give no further look.
-                Some(_) => Belief::FIRM,
-                None => Belief::from_first(face.confidence),
-            };
-            self.tracks.push(Track {
-                number: self.tracks_begun,
-                pursuit: Pursuit::new(face, &moment.scene),
-                is_sure: face.confidence >= threshold,
-                belief,
-                is_detected_now: true,
-                earned: self.earned_per_detection(),
-                detected_at: moment.time,
-                in_sight_at: moment.time,
-                checked_at: moment.time,
-            });
+            let score = Score::from_first(face.confidence, self.pace.every.is_some());
+            self.tracks.push(Track::new(self.tracks_begun, face, score, moment, threshold));
         }
     }
 
-    fn earned_per_detection(&self) -> f64 {
-        EARNED_PER_FRAME * f64::from(self.pace.every.map_or(1, NonZero::get))
+    /// A track that may have passed to someone else goes on under a new number.
+    fn renumber(&mut self, moment: &Moment) {
+        let faces: Vec<Option<BoundingBox>> = self.tracks.iter().map(Track::likely_box).collect();
+        for (index, track) in self.tracks.iter_mut().enumerate() {
+            let own = track.pursuit.face.bbox;
+            let mut others = faces[..index].iter().chain(&faces[index + 1..]).flatten();
+            let is_crowded = others.any(|other| other.shared(&own) >= CROWDED * own.area());
+            if let Some(since) = track.changed_since(moment, &self.camera, is_crowded) {
+                let [doubtful, next] = [1, 2].map(|more| self.tracks_begun + more);
+                self.tracks_begun = next;
+                track.hand_over(since, doubtful, next, moment);
+            }
+        }
     }
 
     /// Of two tracks on one face, the older goes on.
@@ -277,8 +259,11 @@ impl Tracker {
         let mut taken: Vec<BoundingBox> = Vec::new();
         self.tracks.retain(|track| {
             let Some(bbox) = track.box_in(moment.scene.size) else { return false };
-            if !track.pursuit.is_in_sight {
-                return moment.time - track.in_sight_at <= PATIENCE;
+            if track.score.is_spent() {
+                return moment.time - track.sighted_at <= PATIENCE;
+            }
+            if !track.pursuit.is_in_sight() {
+                return true;
             }
             let is_second = taken.iter().any(|older| older.overlap(&bbox) >= SAME_PLACE);
             if !is_second {
@@ -286,41 +271,6 @@ impl Tracker {
             }
             !is_second
         });
-    }
-}
-
-impl Track {
-    fn advance(&mut self, moment: &Moment, pan: Point) {
-        self.is_detected_now = false;
-        self.pursuit.advance(&moment.scene, pan);
-        if self.pursuit.is_in_sight {
-            self.in_sight_at = moment.time;
-        }
-    }
-
-    fn correct(&mut self, face: Face, moment: &Moment, threshold: f32) {
-        self.pursuit.correct(face, &moment.scene);
-        self.is_sure |= face.confidence >= threshold;
-        self.is_detected_now = true;
-        self.detected_at = moment.time;
-        self.in_sight_at = moment.time;
-        self.checked_at = moment.time;
-    }
-
-    /// A face that no network has looked at since keeps its credit.
-    fn is_reported(&self, time: f64) -> bool {
-        let is_doubted =
-            self.checked_at > self.detected_at && time - self.detected_at > self.earned.min(CREDIT);
-        self.is_sure && self.belief.is_firm() && self.pursuit.is_in_sight && !is_doubted
-    }
-
-    fn box_in(&self, frame: Size) -> Option<BoundingBox> {
-        self.pursuit.face.bbox.clipped(frame)
-    }
-
-    fn face_in(&self, frame: Size) -> Option<TrackedFace> {
-        let face = Face { bbox: self.box_in(frame)?, ..self.pursuit.face };
-        Some(TrackedFace { face, track: self.number, is_filled: !self.is_detected_now })
     }
 }
 

@@ -1,4 +1,4 @@
-//! How often the whole frame is searched. It goes by work and not by the clock, so a video gives
+//! How often a frame is searched for its smallest faces. It goes by work and not by the clock, so a video gives
 //! the same faces on any machine.
 
 use std::num::NonZero;
@@ -12,8 +12,8 @@ const LONGEST_WAIT: f64 = 0.5;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effort {
     Search,
-    /// R and O look at known faces.
-    Check,
+    /// A search that leaves out the finest levels.
+    Skim,
     Rest,
 }
 
@@ -53,7 +53,7 @@ impl Pace {
                 self.debt = 0.0;
                 Effort::Search
             }
-            None => Effort::Check,
+            None => Effort::Skim,
         }
     }
 

@@ -43,16 +43,7 @@ impl Patch {
     }
 
     fn sampled(scene: &Scene, center: Point, side: usize, spacing: f32) -> Self {
-        let picture = scene.picture_for(spacing);
-        let offset = |index: usize| (index as f32 - (side - 1) as f32 / 2.0) * spacing;
-        let mut samples = Vec::with_capacity(side * side);
-        for row in 0..side {
-            let y = center.y + offset(row);
-            samples.extend(
-                (0..side).map(|column| picture.at(Point { x: center.x + offset(column), y })),
-            );
-        }
-        Self { samples, side, spacing }
+        Self { samples: scene.samples(center, side, spacing), side, spacing }
     }
 
     /// Where it fits best, near a guess at its centre.

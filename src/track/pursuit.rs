@@ -1,7 +1,10 @@
 //! Follows one face from frame to frame by its picture alone, forwards or backwards in time.
 
+use super::camera::Moment;
 use super::patch::{Match, Patch};
 use super::scene::Scene;
+use crate::geometry::Size;
+use crate::model::logit;
 use crate::{BoundingBox, Face, Point};
 
 /// From this likeness to its last detection, a face is still in sight.
@@ -17,13 +20,31 @@ const TRUST_PER_SIDE: f32 = 2.5;
 /// A detection with under this share of the area is likely of part of the face, and counts little.
 const PART_OF_A_FACE: f32 = 0.65;
 const TRUST_IN_A_PART: f32 = 0.04;
+/// In logits: a box is in full doubt up to the first confidence, and in none from the second.
+const DOUBTED: [f32; 2] = [2.0, 7.0];
+/// The share of the doubt that a detection renews. More would make a mask jitter.
+const DOUBT_RENEWAL: f32 = 0.15;
+/// The box of a face that is out of sight grows by this share a second, as its place grows vague.
+const VAGUENESS: f64 = 0.4;
+const MOST_VAGUE: f64 = 0.4;
+/// For hiding, a box in full doubt grows by this share, since one tight box in hundreds would show
+/// the face. One that moves grows by its step, up to as much.
+const MARGIN: f32 = 0.4;
+
+/// From 0 to 1. An unsure detection is often of only a part of its face.
+pub(crate) fn doubt(confidence: f32) -> f32 {
+    ((DOUBTED[1] - logit(confidence)) / (DOUBTED[1] - DOUBTED[0])).clamp(0.0, 1.0)
+}
 
 #[derive(Clone)]
-pub(super) struct Pursuit {
+pub(crate) struct Pursuit {
     /// Its box is not clipped.
-    pub face: Face,
-    /// Whether the latest frame shows what was last detected.
-    pub is_in_sight: bool,
+    pub(super) face: Face,
+    /// In seconds, from the last frame that showed what was last detected.
+    pub(super) unseen: f64,
+    time: f64,
+    /// That of its recent detections.
+    doubt: f32,
     /// In pixels a frame, apart from the camera's.
     velocity: Point,
     /// From the last detection. Matching this never drifts.
@@ -33,13 +54,40 @@ pub(super) struct Pursuit {
 }
 
 impl Pursuit {
-    pub fn new(face: Face, scene: &Scene) -> Self {
-        let anchor = Patch::around(face.bbox, scene);
-        Self { face, is_in_sight: true, velocity: Point::default(), latest: anchor.clone(), anchor }
+    pub(super) fn new(face: Face, moment: &Moment) -> Self {
+        let anchor = Patch::around(face.bbox, &moment.scene);
+        Self {
+            face,
+            unseen: 0.0,
+            time: moment.time,
+            doubt: doubt(face.confidence),
+            velocity: Point::default(),
+            latest: anchor.clone(),
+            anchor,
+        }
+    }
+
+    /// Of a box that no network found.
+    pub fn of_box(bbox: BoundingBox, moment: &Moment) -> Self {
+        let keypoints = [bbox.center(); 5].into();
+        Self::new(Face { bbox, confidence: 1.0, keypoints, rotation: None }, moment)
+    }
+
+    pub(super) fn is_in_sight(&self) -> bool {
+        self.unseen == 0.0
+    }
+
+    /// A box that holds the face wherever it may be. `None` outside the frame.
+    pub fn reach(&self, frame: Size) -> Option<BoundingBox> {
+        let bbox = self.face.bbox;
+        let speed = self.velocity.distance(Point::default()) / bbox.longer_side();
+        let vagueness = (VAGUENESS * self.unseen).min(MOST_VAGUE) as f32;
+        bbox.grown(vagueness + MARGIN * self.doubt + speed.min(MARGIN)).clipped(frame)
     }
 
     /// Moves on to a frame in which the picture as a whole has moved by `pan`.
-    pub fn advance(&mut self, scene: &Scene, pan: Point) {
+    pub fn advance(&mut self, moment: &Moment, pan: Point) {
+        let scene = &*moment.scene;
         let before = self.face.bbox.center();
         let carried = before.plus(pan);
         let expected = carried.plus(self.velocity);
@@ -53,7 +101,10 @@ impl Pursuit {
             Some(_) => self.velocity.towards(center.minus(carried), AGILITY),
             None => self.velocity.times(1.0 - DRAG),
         };
-        self.is_in_sight = anchored.is_some();
+        // Two frames may have one time.
+        let step = (moment.time - self.time).abs().max(f64::EPSILON);
+        self.unseen = if anchored.is_some() { 0.0 } else { self.unseen + step };
+        self.time = moment.time;
         self.move_by(center.minus(before));
         self.latest = Patch::around(self.face.bbox, scene);
     }
@@ -77,11 +128,11 @@ impl Pursuit {
     }
 
     /// Blends in a detection. The prediction has moved with the face, so smoothing adds no lag.
-    pub fn correct(&mut self, detected: Face, scene: &Scene) {
-        let predicted = self.face.bbox.clipped(scene.size).unwrap_or(detected.bbox);
+    pub(super) fn correct(&mut self, detected: Face, moment: &Moment) {
+        let predicted = self.face.bbox.clipped(moment.scene.size).unwrap_or(detected.bbox);
         let edges = predicted.corners().into_iter().zip(detected.bbox.corners());
         let miss = edges.clone().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f32>() / 4.0;
-        let trust = if !self.is_in_sight {
+        let trust = if !self.is_in_sight() {
             1.0
         } else if detected.bbox.area() < PART_OF_A_FACE * predicted.area() {
             TRUST_IN_A_PART
@@ -98,6 +149,8 @@ impl Pursuit {
         }
         let face =
             Face { bbox: BoundingBox::from_corners(corners), keypoints: points.into(), ..detected };
-        *self = Self { velocity: self.velocity, ..Self::new(face, scene) };
+        let renewed = Self::new(face, moment);
+        let doubt = self.doubt + (renewed.doubt - self.doubt) * DOUBT_RENEWAL;
+        *self = Self { velocity: self.velocity, doubt, ..renewed };
     }
 }

@@ -13,9 +13,14 @@ const CAMERA_PIXELS: usize = 150_000;
 const FASTEST_PAN: f32 = 0.12;
 /// In squared grey levels: a picture that varies less than this is flat, and like any flat one.
 const FLATNESS: f64 = 30.0;
+/// Frames are compared in this many tiles each way. One has detail if its mean deviation, in grey
+/// levels, is this high, and is unchanged if it differs by under this share of that.
+const TILES: usize = 10;
+const DETAILED: f32 = 4.0;
+const UNCHANGED: f32 = 0.3;
 
 /// One picture. `step` is the frame's pixels to one of its own.
-pub(super) struct Grey {
+struct Grey {
     values: Vec<u8>,
     size: Size,
     step: f32,
@@ -61,8 +66,22 @@ impl Scene {
         self.pictures[0].step
     }
 
+    /// A square of greys, row by row, `spacing` pixels apart. Those outside the frame are `None`.
+    pub fn samples(&self, center: Point, side: usize, spacing: f32) -> Vec<Option<f32>> {
+        let picture = self.picture_for(spacing);
+        let offset = |index: usize| (index as f32 - (side - 1) as f32 / 2.0) * spacing;
+        let mut samples = Vec::with_capacity(side * side);
+        for row in 0..side {
+            let y = center.y + offset(row);
+            samples.extend(
+                (0..side).map(|column| picture.at(Point { x: center.x + offset(column), y })),
+            );
+        }
+        samples
+    }
+
     /// The coarsest picture whose pixels are no larger than `step`, or else the finest.
-    pub fn picture_for(&self, step: f32) -> &Grey {
+    fn picture_for(&self, step: f32) -> &Grey {
         self.pictures.iter().rfind(|picture| picture.step <= step).unwrap_or(&self.pictures[0])
     }
 
@@ -86,6 +105,44 @@ impl Scene {
         }
         change
     }
+
+    /// Of the tiles with detail, in whichever frame has more, the share that only moved by `pan`.
+    pub fn unchanged_share(&self, earlier: &Self, pan: Point) -> f32 {
+        let pairs = earlier.pictures.iter().zip(&self.pictures);
+        let mut pairs = pairs.filter(|(_, after)| after.size.area() <= CAMERA_PIXELS);
+        let Some((before, after)) = pairs.next() else { return 0.0 };
+        let whole = |length: f32| (length / after.step).round() as isize;
+        let shift = Shift { across: whole(pan.x), down: whole(pan.y) };
+
+        let mut tiles = vec![(Vec::new(), Vec::new()); TILES * TILES];
+        for (y, (ours, theirs)) in before.overlap(after, shift).enumerate() {
+            let row = &mut tiles[y * TILES / after.size.height * TILES..];
+            for (x, (&a, &b)) in ours.iter().zip(theirs).enumerate() {
+                let tile = &mut row[x * TILES / after.size.width];
+                tile.0.push(f32::from(a));
+                tile.1.push(f32::from(b));
+            }
+        }
+        let (mut detailed_before, mut detailed_after, mut unchanged) = (0, 0, 0);
+        for (ours, theirs) in &tiles {
+            let detail = mean_deviation(ours);
+            let difference = mean(ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()));
+            detailed_before += u32::from(detail >= DETAILED);
+            detailed_after += u32::from(mean_deviation(theirs) >= DETAILED);
+            unchanged += u32::from(detail >= DETAILED && difference < UNCHANGED * detail);
+        }
+        unchanged as f32 / detailed_before.max(detailed_after).max(1) as f32
+    }
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
+    let count = values.len().max(1);
+    values.sum::<f32>() / count as f32
+}
+
+fn mean_deviation(values: &[f32]) -> f32 {
+    let middle = mean(values.iter().copied());
+    mean(values.iter().map(|value| (value - middle).abs()))
 }
 
 impl Grey {
@@ -109,7 +166,7 @@ impl Grey {
     }
 
     /// The grey at a place in the frame, or `None` outside it.
-    pub fn at(&self, place: Point) -> Option<f32> {
+    fn at(&self, place: Point) -> Option<f32> {
         let x = place.x / self.step;
         let y = place.y / self.step;
         let width = self.size.width as f32;

@@ -140,7 +140,7 @@ impl Clip {
     }
 
     /// The nominal rate if the mean is near it, since a few late frames spoil the mean.
-    pub(super) fn frame_rate(&self) -> f64 {
+    pub(crate) fn frame_rate(&self) -> f64 {
         let nominal = ratio(&self.video.r_frame_rate, '/');
         match (nominal, ratio(&self.video.avg_frame_rate, '/')) {
             (Some(nominal), Some(mean)) if nominal > 1.5 * mean => mean,

@@ -81,13 +81,22 @@ impl Frames {
     }
 
     pub(crate) fn of(clip: Arc<Clip>, fidelity: Fidelity, cancel: &Cancel) -> Result<Self> {
+        Self::start(clip, fidelity, 0.0, cancel)
+    }
+
+    /// From near this time, as far as the file can seek. The frames' numbers start from 0.
+    pub(crate) fn from_about(time: f64, clip: Arc<Clip>, cancel: &Cancel) -> Result<Self> {
+        Self::start(clip, Fidelity::Quick, time, cancel)
+    }
+
+    fn start(clip: Arc<Clip>, fidelity: Fidelity, time: f64, cancel: &Cancel) -> Result<Self> {
         let is_deep = fidelity == Fidelity::Exact && clip.is_deep();
         let (time_sender, times) = mpsc::channel();
         let claims = move |line: &str| match time_in(line) {
             Some(time) => time_sender.send(time).is_ok(),
             None => line.trim_end().ends_with(ADDED_METADATA),
         };
-        let mut process = Process::start(&mut decoding(&clip, fidelity, is_deep)?, claims)?;
+        let mut process = Process::start(&mut decoding(&clip, fidelity, is_deep, time)?, claims)?;
         let output = process.child.stdout.take().expect("it is piped");
         let frame_len = clip.size.area() * if is_deep { 6 } else { 3 };
         let (picture_sender, pictures) = mpsc::sync_channel(FRAMES_AHEAD);
@@ -181,7 +190,7 @@ impl Clock {
     }
 }
 
-fn decoding(clip: &Clip, fidelity: Fidelity, is_deep: bool) -> Result<Command> {
+fn decoding(clip: &Clip, fidelity: Fidelity, is_deep: bool, time: f64) -> Result<Command> {
     // The size is fixed, since a stream's own can change on the way.
     let mut scale = format!("scale={}:{}", clip.size.width, clip.size.height);
     if clip.is_yuv() {
@@ -192,6 +201,9 @@ fn decoding(clip: &Clip, fidelity: Fidelity, is_deep: bool) -> Result<Command> {
     }
     let format = if is_deep { "rgb48le" } else { "rgb24" };
     let mut command = ffmpeg::command("ffmpeg");
+    if time > 0.0 {
+        command.args(["-ss", &format!("{time:.6}")]);
+    }
     command.arg("-copyts").args(ONLY_FILES).arg("-i").arg(ffmpeg::file_url(&clip.path)?);
     command.args(["-map", &format!("0:{}", clip.video.index)]).args(clip.passthrough);
     // Once printed, the times give way to a count, which no muxer can object to.

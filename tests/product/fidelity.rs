@@ -150,3 +150,18 @@ fn a_lossy_webp_stays_lossy_and_about_as_large() {
     let lossless = Photo::from_bytes(&at(None)(&clean().into())).unwrap();
     assert_eq!(Photo::from_bytes(&at(None)(&lossless)).unwrap(), clean().into());
 }
+
+#[test]
+fn a_stronger_mask_keeps_less_of_its_face() {
+    for method in [Method::Blur, Method::Pixelate] {
+        let changes = [0.25, 1.0, 4.0].map(|strength| {
+            let mut options = AnonymizeOptions::default();
+            (options.method, options.strength) = (method, strength);
+            let mut copy = photo(astronaut());
+            render::anonymize(&mut copy, [bbox(ASTRONAUT_FACE)], &options).unwrap();
+            let copy = copy.into_image().into_rgb8();
+            copy.iter().zip(astronaut().iter()).map(|(a, b)| u64::from(a.abs_diff(*b))).sum::<u64>()
+        });
+        assert!(changes.is_sorted_by(|a, b| a < b), "{method}: {changes:?}");
+    }
+}

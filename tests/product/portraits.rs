@@ -102,7 +102,7 @@ fn past_the_edge_a_crop_is_filled_shifted_or_refused() {
 }
 
 #[test]
-fn a_kept_face_is_clear_of_its_neighbours_mask_but_not_of_its_box() {
+fn a_kept_face_is_clear_of_its_neighbours_mask_but_not_of_the_face_under_it() {
     let mut kept = Mark::from(bbox([100.0, 100.0, 50.0, 50.0]));
     kept.keep = true;
     let neighbour = Mark::from(bbox([140.0, 90.0, 100.0, 100.0]));
@@ -113,8 +113,12 @@ fn a_kept_face_is_clear_of_its_neighbours_mask_but_not_of_its_box() {
     let hidden = hidden.into_image().into_rgb8();
     let original = astronaut();
     for y in 100..150 {
-        assert!((100..140).all(|x| hidden[(x, y)] == original[(x, y)]));
-        assert!((140..150).all(|x| hidden[(x, y)].0 == [0; 3]));
+        assert!((100..128).all(|x| hidden[(x, y)] == original[(x, y)]));
     }
+    for (x, y, pixel) in hidden.enumerate_pixels() {
+        assert!((x as f32 - 190.0).hypot(y as f32 - 140.0) > 52.0 || pixel.0 == [0; 3]);
+    }
+    // This is in a corner of the neighbour's box.
+    assert_eq!(hidden[(141, 100)], original[(141, 100)]);
     assert_eq!(hidden[(135, 155)].0, [0; 3]);
 }

@@ -2,11 +2,11 @@
 
 use std::num::NonZero;
 
-use image::{Rgb, RgbImage, imageops};
+use image::{Pixel, Rgb, RgbImage, imageops};
 use mtcnn::video::{TrackedFace, Tracker};
 use mtcnn::{Detector, Face};
 
-use super::{astronaut, iou, noise, photo};
+use super::{astronaut, iou, noise, photo, read};
 
 const RATE: f64 = 25.0;
 
@@ -97,6 +97,75 @@ fn a_face_that_is_covered_for_a_moment_gets_its_number_back() {
         let tracks = numbers(&track(Tracker::new(&detector), frames));
         // A track's credit lasts up to 15 frames.
         assert_eq!(tracks[20..], [0, 0, 0, 0, 1, 1, 1, 1], "{model}");
+    }
+}
+
+#[test]
+fn a_sudden_cover_is_not_a_cut() {
+    let cover = RgbImage::from_pixel(64, 160, Rgb([40, 90, 50]));
+    let frames = (0..14).map(|number| {
+        let mut frame = frame(0, 0, number);
+        if (5..10).contains(&number) {
+            imageops::overlay(&mut frame, &cover, 62, 0);
+        }
+        frame
+    });
+    assert_eq!(numbers(&track(tracker(), frames))[10..], [1; 4]);
+}
+
+/// Another person's face on the astronaut's set: at this opacity, and this far right of hers.
+fn with_a_stranger(opacity: f32, right: i32, seed: u32) -> RgbImage {
+    let hopper = image::load_from_memory(&read("assets/grace_hopper.jpg")).unwrap();
+    let face = hopper.crop_imm(150, 90, 230, 270).thumbnail(60, 70).into_rgb8();
+    let mut frame = frame(0, 0, seed);
+    for (x, y, theirs) in face.enumerate_pixels() {
+        let ours = &mut frame[((x as i32 + 82 + right) as u32, y + 26)];
+        ours.apply2(theirs, |a, b| (f32::from(a) * (1.0 - opacity) + f32::from(b) * opacity) as u8);
+    }
+    frame
+}
+
+#[test]
+fn a_track_does_not_pass_to_a_stranger_by_a_cut_or_a_dissolve_on_the_same_set() {
+    for length in [1, 5, 12, 30] {
+        let opacity = |number: u32| ((number as f32 - 9.0) / length as f32).clamp(0.0, 1.0);
+        let frames = (0..length + 16).map(|number| with_a_stranger(opacity(number), 0, number));
+        let tracks = numbers(&track(tracker(), frames));
+        assert_eq!(tracks[..10], [1; 10]);
+        assert!(tracks[length as usize + 12..].iter().all(|&own| own > 1), "{length}: {tracks:?}");
+    }
+}
+
+#[test]
+fn a_track_does_not_pass_to_a_stranger_who_steps_in_front() {
+    for speed in [2, 5, 12] {
+        let right = |number: u32| (84 - speed * number as i32).max(0);
+        let count = 84 / speed as u32 + 6;
+        let frames = (0..count).map(|number| with_a_stranger(1.0, right(number), number));
+        let frames = track(tracker(), frames);
+        let hers = frames[0].iter().find(|own| own.face.bbox.x < 120.0).unwrap().track;
+        let last = frames.last().unwrap();
+        assert!(!last.is_empty() && last.iter().all(|own| own.track != hers), "{speed}: {last:?}");
+    }
+}
+
+#[test]
+fn a_face_that_lasts_one_frame_is_found_between_two_full_searches() {
+    let portrait = imageops::thumbnail(&astronaut(), 192, 192);
+    let frames = (0..5).map(|number| {
+        let mut frame = RgbImage::from_pixel(1920, 1080, Rgb([110, 100, 90]));
+        imageops::overlay(&mut frame, &portrait, 380 * number, 200 * number);
+        frame
+    });
+    // So close in time that no second full search is due.
+    let mut tracker = tracker();
+    for (frame, number) in frames.zip(0..) {
+        let faces = tracker.track(photo(frame).pixels(), f64::from(number) / 1000.0).unwrap();
+        let left = 380.0 * number as f32;
+        assert!(
+            faces.iter().any(|own| (left..left + 192.0).contains(&own.face.bbox.x)),
+            "{number}"
+        );
     }
 }
 

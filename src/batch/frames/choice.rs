@@ -1,6 +1,7 @@
 //! Which of an image's faces a job reports, and what it says of them.
 
 use super::Keep;
+use super::pick::{Fate, Pick};
 use crate::batch::settings::{Settings, or_none};
 use crate::geometry::Size;
 use crate::measure::{Pose, sharpness};
@@ -28,6 +29,8 @@ pub(in crate::batch) struct Choice {
     pub min_count: usize,
     pub max_count: usize,
     pub keep: Vec<Keep>,
+    /// If there are any, every other face is spared.
+    pub only: Vec<Keep>,
 }
 
 /// An image's faces, once chosen.
@@ -37,6 +40,13 @@ pub(in crate::batch) struct Chosen {
     pub findings: Findings,
     /// Those that were found, and not chosen.
     pub dropped: Vec<Mark>,
+}
+
+impl Chosen {
+    pub fn set_keep(&mut self, index: usize, is_kept: bool) {
+        self.marks[index].keep = is_kept;
+        self.findings.faces[index].keep = is_kept;
+    }
 }
 
 impl Choice {
@@ -50,6 +60,7 @@ impl Choice {
             min_count: 0,
             max_count: usize::MAX,
             keep: Vec::new(),
+            only: Vec::new(),
         }
     }
 
@@ -61,8 +72,22 @@ impl Choice {
         settings.set("min-count", self.min_count);
         settings.set("max-count", or_none(Some(self.max_count).filter(|&most| most < usize::MAX)));
         settings.set("select", self.select);
-        let kept: Vec<String> = self.keep.iter().map(ToString::to_string).collect();
-        settings.set("keep", kept.join(" "));
+        for (name, faces) in [("keep", &self.keep), ("only", &self.only)] {
+            settings.set(name, faces.iter().map(Keep::to_string).collect::<Vec<_>>().join(" "));
+        }
+    }
+
+    /// Those to spare come last, so that they have the last word.
+    pub(super) fn picks(&self) -> Vec<Pick> {
+        let hidden = self.only.iter().map(|&named| (named, Fate::Hidden));
+        let spared = self.keep.iter().map(|&named| (named, Fate::Spared));
+        let numbered = hidden.chain(spared).zip(1..);
+        numbered.map(|((named, fate), number)| Pick::new(named, fate, number)).collect()
+    }
+
+    /// The latest time by which a face is named.
+    pub fn latest_time(&self) -> Option<f64> {
+        self.keep.iter().chain(&self.only).filter_map(|named| named.time()).reduce(f64::max)
     }
 
     pub fn check(&self) -> Result<()> {

@@ -78,7 +78,7 @@ fn process(
         return Ok(work);
     }
 
-    if pass.has_given_faces() {
+    if pass.given_faces().is_some() {
         pass.push(Picture::still(encoded.decode()?))?;
     } else {
         let search = || config.detector.decode_and_detect(encoded);

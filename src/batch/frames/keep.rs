@@ -1,21 +1,13 @@
-//! Sparing a face, and the same face in every later frame.
+//! How a user names one face of an input.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::Chosen;
-use crate::geometry::{Rect, Size};
-use crate::imaging::resample_to_bytes;
 use crate::render::Mark;
-use crate::{BoundingBox, Error, Photo, Point, Result};
+use crate::{Error, Point, Result};
 
-/// Without a track, a face is the same if its box overlaps its last one by this, and it looks alike.
-const SAME_PLACE: f32 = 0.3;
-/// Two looks differ by at most this share of the first one's contrast.
-const SAME_LOOK: f32 = 0.4;
-const THUMBNAIL_SIDE: usize = 12;
-
-/// A face to spare. It parses from `largest`, `120,80` or `track:3`.
+/// A face to spare, or to hide alone. It parses from `largest`, `120,80`, `120,80@2.5`,
+/// `120,80@1:05` or `track:3`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Keep {
@@ -23,128 +15,71 @@ pub enum Keep {
     Largest,
     /// The one whose box holds this point. Of several, the one whose centre is nearest.
     At(Point),
+    /// The one that is at this point at this time, in seconds.
+    AtTime(Point, f64),
     /// A video's track.
     Track(u64),
 }
 
-/// One [`Keep`] through one input. It chooses once: in a later frame, the largest face or the one
-/// at a point could be someone else's.
-pub(super) struct Sparing {
-    keep: Keep,
-    /// From 1, among the job's.
-    number: u64,
-    spared: Option<Spared>,
-    frames: u64,
-}
-
-enum Spared {
-    Track(u64),
-    /// As it was last seen.
-    Face {
-        bbox: BoundingBox,
-        thumbnail: Vec<u8>,
-    },
-}
-
-impl Sparing {
-    pub fn of_each(keep: &[Keep]) -> Vec<Self> {
-        let begin = |(&keep, number)| Self { keep, number, spared: None, frames: 0 };
-        keep.iter().zip(1..).map(begin).collect()
-    }
-
-    /// Marks its face, if this frame has it.
-    pub fn apply(&mut self, chosen: &mut Chosen, photo: Option<&Photo>) {
-        let distance = |mark: &Mark| match &self.spared {
-            None => self.keep.distance(mark),
-            Some(Spared::Track(track)) => Keep::Track(*track).distance(mark),
-            Some(Spared::Face { bbox, thumbnail }) => {
-                let overlap = bbox.overlap(&mark.bbox);
-                let is_same = overlap >= SAME_PLACE
-                    && look_alike(thumbnail, &thumbnail_of(mark.bbox, photo?)?);
-                is_same.then_some(-overlap)
-            }
-        };
-        let marks = chosen.marks.iter().enumerate();
-        let candidates = marks.filter_map(|(index, mark)| Some((index, distance(mark)?)));
-        let Some((index, _)) = candidates.min_by(|a, b| a.1.total_cmp(&b.1)) else { return };
-
-        let mark = &mut chosen.marks[index];
-        let face = &mut chosen.findings.faces[index];
-        mark.keep = true;
-        face.keep = true;
-        self.frames += 1;
-        self.spared = Some(match mark.track {
-            Some(track) => Spared::Track(track),
-            None => {
-                // Its records are tied together, so that one edit can hide it again.
-                face.track = chosen.findings.frame.map(|_| self.number);
-                let thumbnail = photo.and_then(|photo| thumbnail_of(mark.bbox, photo));
-                Spared::Face { bbox: mark.bbox, thumbnail: thumbnail.unwrap_or_default() }
-            }
-        });
-    }
-
-    /// What the user should hear, after all of an input's frames.
-    pub fn notice(&self, frames: u64) -> Option<String> {
-        let keep = self.keep;
-        match self.spared {
-            None => Some(format!("no face matches {keep}, so none was spared for it")),
-            Some(Spared::Track(track)) => (keep != Keep::Track(track))
-                .then(|| format!("the face that is spared for {keep} is {}", Keep::Track(track))),
-            Some(Spared::Face { .. }) => (self.frames < frames).then(|| {
-                format!(
-                    "the face that is spared for {keep} was in {} of {frames} frames",
-                    self.frames
-                )
-            }),
-        }
-    }
-}
-
-fn thumbnail_of(face: BoundingBox, photo: &Photo) -> Option<Vec<u8>> {
-    let [left, top, right, bottom] = face.clipped(photo.pixels().size())?.corners().map(f64::from);
-    let area = Rect { left, top, right, bottom };
-    Some(resample_to_bytes(photo.pixels(), area, Size::square(THUMBNAIL_SIDE)))
-}
-
-fn look_alike(before: &[u8], now: &[u8]) -> bool {
-    let mean = before.iter().map(|&value| f32::from(value)).sum::<f32>() / before.len() as f32;
-    let contrast: f32 = before.iter().map(|&value| (f32::from(value) - mean).abs()).sum();
-    let difference: f32 = before.iter().zip(now).map(|(a, b)| f32::from(a.abs_diff(*b))).sum();
-    before.len() == now.len() && difference <= SAME_LOOK * contrast
-}
-
 impl Keep {
-    /// Of the faces that it could mean, it means the one with the least.
-    fn distance(self, mark: &Mark) -> Option<f32> {
-        match self {
+    pub(super) fn time(self) -> Option<f64> {
+        if let Self::AtTime(_, time) = self { Some(time) } else { None }
+    }
+
+    /// Which of one frame's faces it means.
+    pub(super) fn among(self, marks: &[Mark]) -> Option<usize> {
+        nearest(marks, |mark| match self {
             Self::Largest => Some(-mark.bbox.area()),
-            Self::At(point) => {
+            Self::At(point) | Self::AtTime(point, _) => {
                 mark.bbox.contains(point).then(|| mark.bbox.center().distance(point))
             }
             Self::Track(track) => (mark.track == Some(track)).then_some(0.0),
-        }
+        })
     }
+}
+
+pub(super) fn nearest(marks: &[Mark], distance: impl Fn(&Mark) -> Option<f32>) -> Option<usize> {
+    let distances = marks.iter().enumerate().filter_map(|(at, mark)| Some((at, distance(mark)?)));
+    distances.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
 }
 
 impl FromStr for Keep {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let number = |part: &str| part.trim().parse::<f32>().ok().filter(|value| value.is_finite());
-        let point = |(x, y)| Some(Self::At(Point { x: number(x)?, y: number(y)? }));
-        let keep = match text.strip_prefix("track:") {
-            Some(track) => track.trim().parse().ok().map(Self::Track),
-            None if text == "largest" => Some(Self::Largest),
-            None => text.split_once(',').and_then(point),
+        let keep = if let Some(track) = text.strip_prefix("track:") {
+            track.trim().parse().ok().map(Self::Track)
+        } else if let Some((place, time)) = text.split_once('@') {
+            point(place).zip(seconds(time)).map(|(point, time)| Self::AtTime(point, time))
+        } else if text == "largest" {
+            Some(Self::Largest)
+        } else {
+            point(text).map(Self::At)
         };
         keep.ok_or_else(|| {
             error!(
                 InvalidOption,
-                "{text:?} is not largest, a point like 120,80, or a track like track:3"
+                "{text:?} is not largest, a point like 120,80, a point and a time like \
+                 120,80@1:05, or a track like track:3"
             )
         })
     }
+}
+
+fn point(text: &str) -> Option<Point> {
+    let number = |part: &str| part.trim().parse::<f32>().ok().filter(|value| value.is_finite());
+    let (x, y) = text.split_once(',')?;
+    Some(Point { x: number(x)?, y: number(y)? })
+}
+
+/// From `65.5`, `1:05.5` or `0:01:05.5`.
+fn seconds(text: &str) -> Option<f64> {
+    let parts: Vec<f64> =
+        text.split(':').map(|part| part.trim().parse().ok()).collect::<Option<_>>()?;
+    let is_on_a_clock = parts[1..].iter().all(|part| (0.0..60.0).contains(part));
+    let total = parts.iter().fold(0.0, |total, part| 60.0 * total + part);
+    let is_valid = parts.len() <= 3 && parts[0].is_sign_positive() && total.is_finite();
+    (is_valid && is_on_a_clock).then_some(total)
 }
 
 impl fmt::Display for Keep {
@@ -152,7 +87,24 @@ impl fmt::Display for Keep {
         match self {
             Self::Largest => f.write_str("largest"),
             Self::At(Point { x, y }) => write!(f, "{x},{y}"),
+            Self::AtTime(Point { x, y }, time) => write!(f, "{x},{y}@{time}"),
             Self::Track(track) => write!(f, "track:{track}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_is_in_seconds_or_as_on_a_clock() {
+        let time = |text: &str| format!("1,2@{text}").parse::<Keep>().ok().and_then(Keep::time);
+        for text in ["3665.5", "61:05.5", "1:01:05.5"] {
+            assert_eq!(time(text), Some(3665.5));
+        }
+        for text in ["", "-1", "-0:30", "1:60", "1:-5", "nan", "inf", "1:1:1:1", "5s"] {
+            assert_eq!(time(text), None, "{text}");
         }
     }
 }

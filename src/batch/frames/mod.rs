@@ -1,10 +1,12 @@
 //! From an input to its frames, each with its faces. A photo is an input of one frame.
 
 mod choice;
+mod drawn;
 mod given;
 mod image;
 mod keep;
 mod pass;
+mod pick;
 mod video;
 
 use std::time::Duration;
@@ -32,6 +34,8 @@ struct Picture {
     duration: Option<Duration>,
     /// A video's samples in 16 bits.
     deep: Option<Vec<u8>>,
+    /// Boxes that were drawn on other frames, and followed to this one.
+    followed: Vec<Mark>,
 }
 
 /// A picture with its chosen faces, as a sink gets it.
@@ -48,7 +52,7 @@ pub(super) struct Frame {
 
 impl Picture {
     fn still(photo: Photo) -> Self {
-        Self { photo, number: None, time: None, duration: None, deep: None }
+        Self { photo, number: None, time: None, duration: None, deep: None, followed: Vec::new() }
     }
 }
 

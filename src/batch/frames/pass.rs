@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::given::Fit;
-use super::keep::Sparing;
+use super::pick::{Foreseen, Pick};
 use super::{Chosen, Frame, Picture};
 use crate::batch::manifest::Digest;
 use crate::batch::pipeline::{Pipeline, Work};
@@ -21,9 +21,11 @@ pub(super) struct Pass {
     pipeline: Arc<Pipeline>,
     writer: Box<dyn Writer>,
     given: Option<Given>,
-    sparing: Vec<Sparing>,
+    picks: Vec<Pick>,
     pub frames: u64,
     has_faces: bool,
+    /// By the count of its faces, in every frame.
+    is_left_out: bool,
     /// Of the faces that were found and not chosen: their tracks, and the most others in a frame.
     dropped_tracks: BTreeSet<u64>,
     most_dropped: usize,
@@ -50,10 +52,11 @@ impl Pass {
                 fit: Fit::default(),
                 checker: config.detector.for_known_tracks(),
             }),
-            sparing: Sparing::of_each(&config.choice.keep),
+            picks: config.choice.picks(),
             pipeline: pipeline.clone(),
             frames: 0,
             has_faces: false,
+            is_left_out: true,
             dropped_tracks: BTreeSet::new(),
             most_dropped: 0,
             work,
@@ -64,8 +67,13 @@ impl Pass {
         self.writer.takes_every_frame()
     }
 
-    pub fn has_given_faces(&self) -> bool {
-        self.given.is_some()
+    pub fn given_faces(&self) -> Option<&GivenFrames> {
+        self.given.as_ref().map(|given| &given.frames)
+    }
+
+    /// Before the first frame, for the faces that are named by a time.
+    pub fn foresee(&mut self, frames: &[Foreseen]) {
+        self.picks.iter_mut().for_each(|pick| pick.foresee(frames));
     }
 
     /// With the faces that were given for it, or else those that a search of it alone finds.
@@ -107,8 +115,14 @@ impl Pass {
         Ok(())
     }
 
-    fn write(&mut self, picture: Picture, all: Vec<Mark>, line: Option<SourceLine>) -> Result<()> {
-        let Picture { photo, number, time, duration, deep } = picture;
+    fn write(
+        &mut self,
+        picture: Picture,
+        mut all: Vec<Mark>,
+        line: Option<SourceLine>,
+    ) -> Result<()> {
+        let Picture { photo, number, time, duration, deep, followed } = picture;
+        all.extend(followed);
         let chosen = self.choose(all, photo.pixels().size(), Some(&photo), number, time);
         let Chosen { marks, findings, .. } = match &line {
             Some(line) => chosen.map_err(|error| line.blame(error))?,
@@ -131,9 +145,13 @@ impl Pass {
         self.frames += 1;
         self.has_faces |= !all.is_empty();
         let mut chosen = self.pipeline.config.choice.apply(all, size, photo)?;
+        self.is_left_out &= chosen.findings.left_out;
         chosen.findings.frame = number;
         chosen.findings.time = time;
-        self.sparing.iter_mut().for_each(|sparing| sparing.apply(&mut chosen, photo));
+        if !self.pipeline.config.choice.only.is_empty() {
+            (0..chosen.marks.len()).for_each(|index| chosen.set_keep(index, true));
+        }
+        self.picks.iter_mut().for_each(|pick| pick.apply(&mut chosen, photo));
 
         self.work.tracks.extend(chosen.marks.iter().filter_map(|mark| mark.track));
         let dropped = || chosen.dropped.iter().filter(|mark| !mark.keep);
@@ -149,11 +167,14 @@ impl Pass {
             let (last, line) = frames.last();
             fit.check_end(last, self.frames).map_err(|error| line.blame(error))?;
         }
+        let outcomes = self.picks.iter().map(|pick| pick.outcome(self.frames, self.has_faces));
+        let notices: Vec<Option<String>> =
+            outcomes.filter(|_| !self.is_left_out).collect::<Result<_>>()?;
         let work = &mut self.work;
         self.writer.finish(work)?;
 
         let sink = &self.pipeline.sink;
-        let is_left_out = work.files.is_empty() && work.findings.iter().all(|own| own.left_out);
+        let is_left_out = self.is_left_out && work.files.is_empty();
         if let Some(consequence) = sink.without_a_face().filter(|_| !self.has_faces && !is_left_out)
         {
             work.note(format!("no face found, so {consequence}"));
@@ -163,10 +184,7 @@ impl Pass {
             work.left_clear = dropped;
             work.note(format!("the filters left {} clear", counted(dropped, "found face")));
         }
-        if self.has_faces && !is_left_out {
-            let notices = self.sparing.iter().filter_map(|sparing| sparing.notice(self.frames));
-            notices.for_each(|notice| work.note(notice));
-        }
+        notices.into_iter().flatten().for_each(|notice| work.note(notice));
         Ok(self.work)
     }
 }

@@ -3,21 +3,23 @@
 //! It is decoded twice at once: ahead for the tracker, which holds back only small grey pictures,
 //! and some seconds behind for the frames that are written.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Picture;
 use super::pass::Pass;
+use super::pick::Foreseen;
+use super::{Picture, drawn};
 use crate::Result;
 use crate::batch::pipeline::{Pipeline, Work};
 use crate::batch::sinks::Medium;
 use crate::batch::sources::Source;
 use crate::photo::check_pixel_limit;
 use crate::render::Mark;
-use crate::report::Findings;
+use crate::report::{Findings, GivenFrames};
 use crate::track::{Hindsight, Purpose, Settled};
 use crate::video::{Clip, Fidelity, Frame, Frames, Tracker};
 
-const NOT_THE_SAME: &str = "it gave other frames when it was decoded again";
+pub(super) const NOT_THE_SAME: &str = "it gave other frames when it was decoded again";
 
 pub(in crate::batch) struct VideoPass {
     pass: Pass,
@@ -26,12 +28,15 @@ pub(in crate::batch) struct VideoPass {
     tracking: Option<Tracking>,
     /// `None` if no pixels are needed.
     behind: Option<Frames>,
+    followed: drawn::Marks,
 }
 
 struct Tracking {
     ahead: Frames,
     hindsight: Hindsight,
     frames_at_once: usize,
+    /// Frames that were settled before their turn.
+    early: VecDeque<Settled>,
 }
 
 impl VideoPass {
@@ -40,11 +45,23 @@ impl VideoPass {
         let cancel = &config.detector.cancel;
         let clip = Arc::new(Clip::probe(&source.path, cancel)?);
         check_pixel_limit(clip.size, config.detector.options.max_pixels)?;
-        let pass = Pass::open(pipeline, source, Medium::Video(&clip))?;
-        let is_tracked = !pass.has_given_faces();
+        let mut pass = Pass::open(pipeline, source, Medium::Video(&clip))?;
+        let given = pass.given_faces().cloned();
+        let is_tracked = given.is_none();
+        let mut tracking = is_tracked.then(|| Tracking::start(pipeline, &clip)).transpose()?;
+        if let Some(time) = config.choice.latest_time() {
+            let tracked = tracking.as_mut().map(|tracking| tracking.foresee(time)).transpose()?;
+            let recorded = given.as_ref().map(|given| timed(given, &clip));
+            pass.foresee(&tracked.or(recorded).unwrap_or_default());
+        }
+        let followed = match given.filter(|_| pipeline.sink.takes_doubtful_faces()) {
+            Some(given) => drawn::follow(&given, &clip, cancel)?,
+            None => drawn::Marks::new(),
+        };
         let needs_pixels = !config.is_only_records() || !is_tracked || config.choice.needs_pixels();
         Ok(Self {
-            tracking: is_tracked.then(|| Tracking::start(pipeline, &clip)).transpose()?,
+            tracking,
+            followed,
             behind: needs_pixels
                 .then(|| Frames::of(clip.clone(), Fidelity::Exact, cancel))
                 .transpose()?,
@@ -71,10 +88,12 @@ impl VideoPass {
             None => None,
         };
         let frame = self.behind.as_mut().and_then(Frames::next).transpose()?;
-        let marks = |settled: &Settled| settled.faces.iter().map(Mark::from).collect();
         match (&settled, frame) {
             (None, None) => return Ok(None),
-            (None, Some(frame)) => self.pass.push(picture_of(frame))?,
+            (None, Some(frame)) => {
+                let followed = self.followed.remove(&frame.number).unwrap_or_default();
+                self.pass.push(Picture { followed, ..picture_of(frame) })?
+            }
             (Some(settled), None) if self.behind.is_none() => {
                 self.pass.push_unseen(marks(settled), self.clip.size, settled.time)?
             }
@@ -109,6 +128,17 @@ fn picture_of(Frame { number, time, photo, deep }: Frame) -> Picture {
     Picture { number: Some(number), time: Some(time), deep, ..Picture::still(photo) }
 }
 
+fn marks(settled: &Settled) -> Vec<Mark> {
+    settled.faces.iter().map(Mark::from).collect()
+}
+
+fn timed(given: &GivenFrames, clip: &Clip) -> Vec<Foreseen> {
+    let timed = given.iter().map(|(frame, faces)| {
+        (faces.time().unwrap_or(frame as f64 / clip.frame_rate()), faces.marks().to_vec())
+    });
+    timed.collect()
+}
+
 impl Tracking {
     fn start(pipeline: &Pipeline, clip: &Arc<Clip>) -> Result<Self> {
         let detector = &pipeline.config.detector;
@@ -117,15 +147,29 @@ impl Tracking {
             tracker = tracker.every(frames);
         }
         let purpose =
-            if pipeline.sink.hides_faces() { Purpose::Hiding } else { Purpose::Reporting };
+            if pipeline.sink.takes_doubtful_faces() { Purpose::Hiding } else { Purpose::Reporting };
         let ahead = Frames::of(clip.clone(), Fidelity::Quick, &detector.cancel)?;
         let is_enough =
             |&frames: &usize| detector.fills_a_batch(frames, frames as u64 * clip.size.pixels());
         let frames_at_once = (1..).find(is_enough).unwrap_or(1);
-        Ok(Self { ahead, hindsight: Hindsight::new(tracker, purpose), frames_at_once })
+        let hindsight = Hindsight::new(tracker, purpose);
+        Ok(Self { ahead, hindsight, frames_at_once, early: VecDeque::new() })
+    }
+
+    /// The frames up to the first that is after this time.
+    fn foresee(&mut self, time: f64) -> Result<Vec<Foreseen>> {
+        while self.early.back().is_none_or(|latest| latest.time <= time) {
+            let Some(settled) = self.settle()? else { break };
+            self.early.push_back(settled);
+        }
+        Ok(self.early.iter().map(|settled| (settled.time, marks(settled))).collect())
     }
 
     fn next(&mut self) -> Result<Option<Settled>> {
+        self.early.pop_front().map_or_else(|| self.settle(), |early| Ok(Some(early)))
+    }
+
+    fn settle(&mut self) -> Result<Option<Settled>> {
         while !self.hindsight.is_full() {
             let frames: Vec<Frame> =
                 self.ahead.by_ref().take(self.frames_at_once).collect::<Result<_>>()?;

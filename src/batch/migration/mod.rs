@@ -24,7 +24,7 @@ pub(super) fn was_default(stored: &Settings, key: &str) -> bool {
         ("thresholds", "0.44826305,0.5582694,0.28") | ("min-face", "9") => {
             has_default_model && is_hiding
         }
-        ("any-rotation", "false") => is_hiding,
+        ("any-rotation", "false") | ("grow", "0.1") => is_hiding,
         _ => false,
     }
 }

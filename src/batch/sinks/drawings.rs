@@ -36,4 +36,9 @@ impl Sink for Drawings {
             }
         })
     }
+
+    /// Numbers are drawn to choose whom to spare, so none that would be hidden may be missing.
+    fn takes_doubtful_faces(&self) -> bool {
+        self.is_numbered
+    }
 }

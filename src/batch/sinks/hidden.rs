@@ -33,6 +33,10 @@ impl Sink for HiddenCopies {
         settings.set("with", self.masks.method);
         settings.set("shape", self.masks.mask);
         settings.set("grow", self.masks.grow);
+        if self.masks.grow == AnonymizeOptions::default().grow {
+            settings.mark_as_default("grow");
+        }
+        settings.set("strength", self.masks.strength);
         self.images.describe(settings);
     }
 

@@ -45,6 +45,11 @@ pub(super) trait Sink: Send + Sync {
         false
     }
 
+    /// If so, it gets every track of a video wherever its face may be, and not only where it shows.
+    fn takes_doubtful_faces(&self) -> bool {
+        self.hides_faces()
+    }
+
     /// If so, a file that exists is only ever added to, and needs no manifest.
     fn merges_files(&self) -> bool {
         false

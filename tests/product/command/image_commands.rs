@@ -52,6 +52,7 @@ fn contradictory_options_are_refused() {
         ("draw a.png b.png -o out.png", "takes one image"),
         ("draw a.png -o out.heic", "can be written"),
         ("anonymize a.png -o out --grow -1", "growth"),
+        ("anonymize a.png -o out --strength 0", "a strength is"),
     ] {
         sandbox.run(arguments).exits(2, words);
     }

@@ -1,0 +1,86 @@
+//! The tracker's rules, with scripted detections on a picture in which the networks see no face.
+
+use super::*;
+use crate::random::Random;
+use crate::{Keypoints, PixelOrder};
+
+const RATE: f64 = 25.0;
+const SIDE: usize = 192;
+const LARGE: BoundingBox = BoundingBox { x: 40.0, y: 40.0, width: 90.0, height: 100.0 };
+
+fn picture() -> Vec<u8> {
+    let mut random = Random::new(1);
+    let tiles: Vec<u8> = (0..24 * 24).map(|_| random.below(256) as u8).collect();
+    (0..SIDE * SIDE).map(|at| tiles[at / SIDE / 8 * 24 + at % SIDE / 8]).collect()
+}
+
+/// Each frame's box, where `script` gives the confidence of the frames in which it is detected.
+fn followed(
+    purpose: Purpose,
+    frames: usize,
+    script: impl Fn(usize) -> Option<f32>,
+) -> Vec<Option<BoundingBox>> {
+    let data = picture();
+    let pixels = Pixels::new(&data, SIDE as u32, SIDE as u32, PixelOrder::Gray).unwrap();
+    let detector = Detector::builder().thresholds([0.99, 0.99, 0.3]).build().unwrap();
+    let nothing = detector.detect_pixels(pixels).unwrap();
+    let mut hindsight = Hindsight::new(Tracker::new(&detector), purpose);
+    let mut settled = Vec::new();
+    for number in 0..frames {
+        let keypoints = Keypoints::from([LARGE.center(); 5]);
+        let face = |confidence| Face { bbox: LARGE, confidence, keypoints, rotation: None };
+        let found =
+            Detection { faces: script(number).map(face).into_iter().collect(), ..nothing.clone() };
+        let moment = hindsight.tracker.advance(pixels, number as f64 / RATE, Some(found)).unwrap();
+        hindsight.hold(moment);
+        while hindsight.is_full() {
+            settled.extend(hindsight.take_oldest());
+        }
+    }
+    settled.extend(std::iter::from_fn(|| hindsight.take_oldest()));
+    settled.iter().map(|frame| frame.faces.first().map(|tracked| tracked.face.bbox)).collect()
+}
+
+fn frames_with_a_box(boxes: &[Option<BoundingBox>]) -> Vec<usize> {
+    (0..boxes.len()).filter(|&number| boxes[number].is_some()).collect()
+}
+
+#[test]
+fn what_is_once_taken_for_a_face_is_let_go_within_a_second_both_ways() {
+    for purpose in [Purpose::Hiding, Purpose::Reporting] {
+        let frames =
+            frames_with_a_box(&followed(purpose, 100, |number| (number == 50).then_some(0.9)));
+        assert!(frames.contains(&50) && frames.len() <= RATE as usize, "{frames:?}");
+    }
+}
+
+#[test]
+fn a_weak_detection_must_come_three_times() {
+    let count = |times| {
+        frames_with_a_box(&followed(Purpose::Hiding, 20, |number| (number < times).then_some(0.4)))
+            .len()
+    };
+    assert_eq!(count(2), 0);
+    assert!(count(3) >= 3);
+}
+
+#[test]
+fn sightings_too_weak_to_begin_a_track_do_not_keep_one() {
+    let boxes = followed(Purpose::Hiding, 100, |number| Some(if number == 0 { 0.9 } else { 0.1 }));
+    assert_eq!(frames_with_a_box(&boxes[RATE as usize..]), [0; 0]);
+}
+
+#[test]
+fn a_sure_face_stays_hidden_while_it_is_turned_away_before_and_after() {
+    let script = |number| (75..100).contains(&number).then_some(0.9999);
+    assert_eq!(frames_with_a_box(&followed(Purpose::Hiding, 175, script)).len(), 175);
+    let reported = frames_with_a_box(&followed(Purpose::Reporting, 175, script));
+    assert!(reported[0] >= 55 && reported[reported.len() - 1] <= 120, "{reported:?}");
+}
+
+#[test]
+fn a_still_box_grows_only_with_doubt() {
+    let width = |confidence| followed(Purpose::Hiding, 10, |_| Some(confidence))[9].unwrap().width;
+    assert!((width(0.9999) - LARGE.width).abs() < 2.0);
+    assert!(width(0.7) > 1.25 * LARGE.width);
+}
