@@ -35,8 +35,9 @@ def probe(shell, name, entries, options=""):
 
 
 def times(shell, name):
-    frames = probe(shell, name, "frame=pts_time", "-select_streams v")["frames"]
-    return [float(frame["pts_time"]) for frame in frames]
+    field = "best_effort_timestamp_time"
+    frames = probe(shell, name, f"frame={field}", "-select_streams v")["frames"]
+    return [float(frame[field]) for frame in frames]
 
 
 def frames_of(path, pixels="rgb24"):
@@ -59,7 +60,8 @@ def test_a_face_is_hidden_from_its_first_sliver_to_its_last(shell, tmp_path, opt
 
 def test_the_copy_keeps_times_sound_and_colours_and_nothing_else(shell, tmp_path):
     uneven = f"{SMALL},setpts='(N+N*N/7)/25/TB',scale=out_range=pc:out_color_matrix=bt709"
-    options = "-vsync passthrough -enc_time_base:v 1/90000 -color_range pc -colorspace bt709"
+    timing = "-fps_mode" if "-fps_mode" in shell("ffmpeg -h full").stdout else "-vsync"
+    options = f"{timing} passthrough -enc_time_base:v 1/90000 -color_range pc -colorspace bt709"
     options += " -color_trc bt709 -metadata location=+40.7-073.9/ -timecode 01:00:00:00"
     make(shell, "in.mov", options, uneven, "-f lavfi -i sine", frames=40)
     found = records(shell("mtcnn anonymize in.mov -o out.mp4"))

@@ -7,9 +7,7 @@ use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use mtcnn::FaceSize;
 use mtcnn::batch::{Job, Keep};
-use mtcnn::render::{
-    Align, AnonymizeOptions, CropOptions, Fit, Format, Mask, Method, parse_colour,
-};
+use mtcnn::render::{Align, AnonymizeOptions, Fit, Format, Mask, Method, parse_colour};
 
 use super::args::{BatchArgs, one_of};
 use super::console::Printing;
@@ -76,12 +74,12 @@ impl ImageArgs {
 
 #[derive(Args)]
 pub(super) struct CropArgs {
-    /// The crop's side, WxH, or a shape like 35:45 at the photo's own resolution
-    #[arg(long, default_value = &*CropOptions::default().size[0].to_string().leak(), value_parser = size)]
-    pub size: CropSize,
-    /// Added to the box, half on each side: pixels, or a share such as 30%
-    #[arg(long, default_value_t = CropOptions::default().margin, allow_negative_numbers = true)]
-    pub margin: FaceSize,
+    /// The crop's side, WxH, or a shape like 35:45 at the photo's own resolution [default: 160, for a clip 1:1]
+    #[arg(long, value_parser = size)]
+    pub size: Option<CropSize>,
+    /// Added to the box, half on each side: pixels, or a share such as 30% [default: 0, for a clip 100%]
+    #[arg(long, allow_negative_numbers = true)]
+    pub margin: Option<FaceSize>,
     /// Level the eyes, or fit all five keypoints to ArcFace's template
     #[arg(long, default_value_t, value_parser = one_of::<Align>(Align::NAMES))]
     pub align: Align,

@@ -40,17 +40,19 @@ fn mention_misleading_extension(output: &Path) {
 }
 
 pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
-    let mut options = CropOptions::default();
-    options.size = args.size.sides;
-    options.own_resolution = args.size.is_only_a_shape;
+    let output = &args.images.output;
+    let mut options = CropOptions::default_for(output);
+    if let Some(size) = &args.size {
+        options.size = size.sides;
+        options.own_resolution = size.is_only_a_shape;
+    }
     options.head = args.head;
     options.eye_line = args.eye_line;
     options.fit = args.fit;
     options.fill = args.fill;
-    options.margin = args.margin;
+    options.margin = args.margin.unwrap_or(options.margin);
     options.align = args.align;
     options.stretch = args.stretch;
-    let output = &args.images.output;
     let of_file = render::Format::from_path(output).filter(|_| !output.is_dir());
     if args.format.zip(of_file).is_some_and(|(asked, named)| asked != named) {
         return Err(Refusal(format!(

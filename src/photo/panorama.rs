@@ -16,8 +16,8 @@ const GEOMETRY: [&str; 8] = [
     "PoseRollDegrees",
 ];
 
-/// An equirectangular projection.
-#[derive(Clone)]
+/// An equirectangular projection. By default it is of the whole sphere.
+#[derive(Clone, Default)]
 pub(crate) struct Panorama {
     geometry: [Option<f64>; GEOMETRY.len()],
 }

@@ -31,7 +31,7 @@ pub use metadata::Metadata;
 pub(crate) use encode::Animation;
 
 use crate::video::TrackedFace;
-use crate::{BoundingBox, Face, Keypoints, Photo, Result};
+use crate::{BoundingBox, Face, Keypoints, Photo, Point, Result};
 
 /// A face to render: a detected [`Face`], or a bare [`BoundingBox`] from anywhere else.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -90,6 +90,15 @@ impl<T: Into<Mark> + Copy> From<&T> for Mark {
 }
 
 impl Mark {
+    /// In a picture that was shifted, stretched, mirrored or turned by quarters.
+    pub(crate) fn moved(self, place: impl Fn(Point) -> Point) -> Self {
+        let [left, top, right, bottom] = self.bbox.corners();
+        let [a, b] = [Point { x: left, y: top }, Point { x: right, y: bottom }].map(&place);
+        let corners = [a.x.min(b.x), a.y.min(b.y), a.x.max(b.x), a.y.max(b.y)];
+        let keypoints = self.keypoints.map(|points| points.to_array().map(&place).into());
+        Self { bbox: BoundingBox::from_corners(corners), keypoints, ..self }
+    }
+
     /// The part of the box that is in the photo. A box with none is a mistake, never a no-op.
     pub(crate) fn visible_in(&self, photo: &Photo) -> Result<BoundingBox> {
         let BoundingBox { x, y, width, height } = self.bbox;

@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use super::json_input::{Object, each_item, parsed};
 use super::record::FIELDS;
 use super::{Findings, Name, NamedPoints, Record};
+use crate::geometry::Size;
 use crate::render::Mark;
 use crate::{BoundingBox, Error, Photo, Point, Result};
 
@@ -185,6 +186,21 @@ impl GivenFrames {
         self.by_frame.get(&frame)
     }
 
+    /// Carries those for a picture of one size, or of none that they give, to another picture.
+    pub fn moved(mut self, from: Size, to: Size, place: impl Fn(Point) -> Point) -> Self {
+        let is = |given: Option<f64>, side: usize| given.is_none_or(|given| given == side as f64);
+        for faces in Arc::make_mut(&mut self.by_frame).values_mut() {
+            if is(faces.width, from.width) && is(faces.height, from.height) {
+                (faces.width, faces.height) = (Some(to.width as f64), Some(to.height as f64));
+                if let Some(marks) = &mut faces.marks {
+                    marks.iter_mut().for_each(|mark| *mark = mark.moved(&place));
+                    marks.retain(|mark| mark.bbox.clipped(to).is_some());
+                }
+            }
+        }
+        self
+    }
+
     /// In the order of their numbers.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &GivenFaces)> {
         self.by_frame.iter().map(|(&frame, faces)| (frame, faces))
@@ -204,6 +220,10 @@ impl GivenFaces {
 
     pub fn time(&self) -> Option<f64> {
         self.time
+    }
+
+    pub fn has_a_size(&self) -> bool {
+        self.width.is_some() || self.height.is_some()
     }
 
     pub fn marks(&self) -> &[Mark] {

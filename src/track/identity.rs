@@ -17,9 +17,10 @@ const PATIENCE: f64 = 0.5;
 
 /// In seconds: the spans in which a dissolve is looked for.
 const SPANS: [f64; 5] = [0.2, 0.4, 0.8, 1.6, MEMORY];
-/// Halfway through one, a face correlates by this with the sum of its ends, and by this with each.
+/// Halfway through one, a face correlates by this with the sum of its ends. With each end it does
+/// by this much more than they do with one another, which tells it from a sudden cover.
 const BLENDED: f32 = 0.78;
-const PART_OF_A_BLEND: f32 = 0.4;
+const NEARER: f32 = 0.15;
 /// It also has at most this share of their contrast, which a head that turns would keep.
 const FADED: f32 = 0.88;
 /// It may have begun this many spans before it shows.
@@ -120,10 +121,8 @@ fn is_a_blend(start: &Detail, halfway: &Detail, end: &Detail) -> bool {
     }
     let (start, end) = (start.lined_up_with(halfway), end.lined_up_with(halfway));
     let sum = start.clone().zip(end.clone()).map(|(a, b)| Some(a? + b?));
-    let has_both = [&start, &end]
-        .iter()
-        .all(|&part| correlation(halfway.middle(), part.clone()) >= PART_OF_A_BLEND);
-    has_both
-        && correlation(halfway.middle(), sum) >= BLENDED
-        && correlation(start, end) < SAME_PERSON
+    let apart = correlation(start.clone(), end.clone());
+    let is_between =
+        [start, end].into_iter().all(|own| correlation(halfway.middle(), own) >= apart + NEARER);
+    apart < SAME_PERSON && is_between && correlation(halfway.middle(), sum) >= BLENDED
 }

@@ -1,10 +1,13 @@
 //! ffmpeg's options for a picture that is as like the input's as the codec allows.
 
-use super::{Clip, Container};
+use super::{Clip, Container, encoders};
 use crate::Result;
 
 /// Hard to tell from the input, at not much over its size.
 const USUAL_QUALITY: u8 = 75;
+/// At the best quality and the worst, for the encoders that go by a bit rate on some machines.
+const MOST_BITS_A_PIXEL: f64 = 0.8;
+const FEWEST_BITS_A_PIXEL: f64 = 0.01;
 
 /// The user's choices.
 #[derive(Clone, Default)]
@@ -27,18 +30,23 @@ pub(crate) fn check_codec_name(name: &str) -> Result<()> {
 }
 
 impl Encoding {
-    pub(super) fn options(&self, clip: &Clip, container: Container) -> Vec<String> {
+    /// Adds to `notices` where the copy cannot be as usual.
+    pub(super) fn options(
+        &self,
+        clip: &Clip,
+        container: Container,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<String>> {
         let codec = self.codec.as_deref().unwrap_or(container.codec_after(&clip.video.codec_name));
-        let encoder = match codec {
-            "h264" => "libx264",
-            "hevc" | "h265" => "libx265",
-            "vp9" => "libvpx-vp9",
-            "av1" => "libaom-av1",
-            "prores" => "prores_ks",
-            other => other,
-        };
-        let mut words = format!("-c:v {encoder} {}", self.tuning(encoder));
-        if encoder == "libx265" && matches!(container, Container::Mp4 | Container::QuickTime) {
+        let [encoder, usual] = encoders::choose(codec, self.codec.is_some(), container)?;
+        if encoder != usual {
+            notices.push(format!(
+                "this ffmpeg has no {usual}, so the copy was encoded with {encoder}"
+            ));
+        }
+        let mut words = format!("-c:v {encoder} {}", self.tuning(encoder, clip));
+        let is_hevc = encoder == "libx265" || encoder.starts_with("hevc");
+        if is_hevc && matches!(container, Container::Mp4 | Container::QuickTime) {
             // Apple's players know only this tag.
             words += " -tag:v hvc1";
         }
@@ -46,63 +54,68 @@ impl Encoding {
         if container != Container::Avi && !encoder.starts_with("mpeg") {
             words += &format!(" -enc_time_base:v {}", clip.video.time_base);
         }
-        words += &format!(" -pix_fmt {} -vf {}", pixel_format(clip, encoder), filters(clip));
-        words.split_whitespace().map(String::from).collect()
+
+        // Phones and browsers play no other H.264.
+        let is_new_h264 = encoder.contains("264") && clip.video.codec_name != "h264";
+        let colour = if is_new_h264 { &clip.colour.as_broadcast() } else { &clip.colour };
+        // ffmpeg takes the nearest one, if the encoder lacks this.
+        let is_kept = colour.is_yuv() || encoder == "ffv1";
+        let format = if is_kept { &colour.pixel_format } else { "yuv420p" };
+        let mut filters =
+            vec![colour.writing(), format!("setsar={}:max=10000", clip.layout.pixel_shape)];
+        let size = clip.layout.stored;
+        let even = size.map(|side| side.next_multiple_of(2));
+        // These need even sides for colour at half size.
+        if (is_hevc || encoder.contains("264")) && !format.contains("444") && even != size {
+            filters.insert(0, format!("pad={}:{}", even.width, even.height));
+            notices.push(format!("this codec cannot hold {size}, so the copy is padded to {even}"));
+        }
+        words += &format!(" -pix_fmt {format} -vf {}", filters.join(","));
+        Ok(words.split_whitespace().map(String::from).collect())
     }
 
-    fn tuning(&self, encoder: &str) -> String {
+    fn tuning(&self, encoder: &str, clip: &Clip) -> String {
         let loss = f64::from(100 - self.quality.unwrap_or(USUAL_QUALITY)) / 100.0;
         let level = |best: f64, worst: f64| (best + (worst - best) * loss).round();
         match encoder {
             "libx264" => format!("-preset faster -crf {}", level(10.0, 46.0)),
             "libx265" => {
-                format!("-preset veryfast -crf {} -x265-params log-level=error", level(10.0, 46.0))
+                let (crf, mastering) = (level(10.0, 46.0), x265_mastering(clip));
+                format!("-preset veryfast -crf {crf} -x265-params log-level=error{mastering}")
             }
             "libvpx-vp9" => format!("-cpu-used 4 -row-mt 1 -b:v 0 -crf {}", level(10.0, 63.0)),
             "libaom-av1" => format!("-cpu-used 7 -row-mt 1 -b:v 0 -crf {}", level(10.0, 63.0)),
             "libsvtav1" => format!("-crf {}", level(10.0, 63.0)),
             "libvpx" => format!("-b:v 100M -crf {}", level(4.0, 40.0)),
             "ffv1" | "prores_ks" => String::new(),
+            "libopenh264" | "h264_mf" | "h264_videotoolbox" | "hevc_videotoolbox" => {
+                let pixels_a_second = clip.layout.stored.area() as f64 * clip.frame_rate();
+                let bits_a_pixel =
+                    MOST_BITS_A_PIXEL * (FEWEST_BITS_A_PIXEL / MOST_BITS_A_PIXEL).powf(loss);
+                format!("-b:v {}", (pixels_a_second * bits_a_pixel).round())
+            }
             nvidia if nvidia.ends_with("_nvenc") => format!("-cq {}", level(12.0, 48.0)),
-            apple if apple.ends_with("_videotoolbox") => format!("-q:v {}", level(90.0, 1.0)),
             _ => format!("-q:v {}", (1.0 + 30.0 * loss * loss).round()),
         }
     }
 }
 
-/// ffmpeg takes the nearest one, if the encoder lacks this.
-fn pixel_format<'a>(clip: &'a Clip, encoder: &str) -> &'a str {
-    let own = &clip.video.pix_fmt;
-    let is_even = clip.size.width.is_multiple_of(2) && clip.size.height.is_multiple_of(2);
-    if !is_even && encoder.starts_with("libx26") {
-        // Colour at half size needs even sides.
-        if clip.is_deep() { "yuv444p10le" } else { "yuv444p" }
-    } else if clip.is_yuv() || encoder == "ffv1" {
-        own
-    } else {
-        "yuv420p"
-    }
-}
-
-/// Back from RGB by the input's own matrix and range, and labelled as the input is.
-fn filters(clip: &Clip) -> String {
-    let video = &clip.video;
-    let mut scale = "scale=flags=area+accurate_rnd+full_chroma_inp".to_owned();
-    let mut labels =
-        vec![("color_primaries", &*video.color_primaries), ("color_trc", &video.color_transfer)];
-    if clip.is_yuv() {
-        scale += &format!(":out_color_matrix={}:out_range={}", clip.matrix(), clip.range());
-        labels.extend([("range", &*video.color_range), ("colorspace", &video.color_space)]);
-    } else {
-        scale += ":out_color_matrix=bt709";
-        labels.push(("colorspace", "bt709"));
-    }
-    let mut filters =
-        format!("{scale},setsar={}:max=10000,setparams=field_mode=prog", clip.pixel_shape());
-    for (name, value) in labels {
-        if !["", "unknown", "reserved"].contains(&value) {
-            filters += &format!(":{name}={value}");
+/// HEVC has these in its pictures too, and older releases of ffmpeg do not put them there.
+fn x265_mastering(clip: &Clip) -> String {
+    let mut options = String::new();
+    if let Some(display) = clip.side_data.with("red_x") {
+        let whole = |field: &str, steps: f64| (display.number(field) * steps).round();
+        options += ":master-display=";
+        for (letter, name) in [("G", "green"), ("B", "blue"), ("R", "red"), ("WP", "white_point")] {
+            let [x, y] = ["x", "y"].map(|axis| whole(&format!("{name}_{axis}"), 50_000.0));
+            options += &format!("{letter}({x},{y})");
         }
+        let [most, least] = ["max_luminance", "min_luminance"].map(|field| whole(field, 10_000.0));
+        options += &format!("L({most},{least})");
     }
-    filters
+    if let Some(light) = clip.side_data.with("max_content") {
+        options +=
+            &format!(":max-cll={},{}", light.number("max_content"), light.number("max_average"));
+    }
+    options
 }

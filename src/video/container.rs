@@ -30,11 +30,13 @@ impl Container {
     /// ffmpeg's options for writing it.
     pub(super) fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Mp4 => &["-f", "mp4", "-movflags", "+faststart"],
+            // A projection is not in the standard.
+            Self::Mp4 => &["-f", "mp4", "-movflags", "+faststart", "-strict", "unofficial"],
             Self::QuickTime => &["-f", "mov", "-movflags", "+faststart"],
             // These would get a random identifier, and two copies of one video would differ.
             Self::Matroska => &["-f", "matroska", "-fflags", "+bitexact"],
-            Self::WebM => &["-f", "webm", "-fflags", "+bitexact"],
+            // ffmpeg's own encoder for Opus, the last resort, counts as experimental.
+            Self::WebM => &["-f", "webm", "-fflags", "+bitexact", "-strict", "experimental"],
             Self::Avi => &["-f", "avi"],
             Self::TransportStream => &["-f", "mpegts", "-muxdelay", "0"],
         }
@@ -53,9 +55,13 @@ impl Container {
         }
     }
 
-    /// For sound that cannot be copied.
-    pub(super) fn sound_codec(self) -> &'static str {
-        if self == Self::WebM { "libopus" } else { "aac" }
+    pub(super) fn holds_a_projection(self) -> bool {
+        matches!(self, Self::Mp4 | Self::Matroska | Self::WebM)
+    }
+
+    /// For sound that cannot be copied, the best first.
+    pub(super) fn sound_encoders(self) -> &'static [&'static str] {
+        if self == Self::WebM { &["libopus", "libvorbis", "opus"] } else { &["aac"] }
     }
 
     /// Whether it can hold this sound as it is. For the others, ffmpeg knows.

@@ -1,22 +1,31 @@
-//! Just enough Matroska to hand raw frames to ffmpeg, each with its own time.
+//! Just enough Matroska to hand raw frames to ffmpeg, each with its own time, and to tell it what
+//! no option can: their projection and their mastering display.
 
-use crate::geometry::Size;
+use super::Clip;
+use super::probe::Fields;
 
-const HEADER: u32 = 0x1A45_DFA3;
+pub(super) const HEADER: u32 = 0x1A45_DFA3;
 const DOC_TYPE: u32 = 0x4282;
-const SEGMENT: u32 = 0x1853_8067;
+pub(super) const SEGMENT: u32 = 0x1853_8067;
 const INFO: u32 = 0x1549_A966;
 const TIMESTAMP_SCALE: u32 = 0x2A_D7B1;
-const TRACKS: u32 = 0x1654_AE6B;
-const TRACK_ENTRY: u32 = 0xAE;
+pub(super) const TRACKS: u32 = 0x1654_AE6B;
+pub(super) const TRACK_ENTRY: u32 = 0xAE;
 const TRACK_NUMBER: u32 = 0xD7;
 const TRACK_TYPE: u32 = 0x83;
 const CODEC_ID: u32 = 0x86;
 const DEFAULT_DURATION: u32 = 0x23_E383;
-const VIDEO: u32 = 0xE0;
+pub(super) const VIDEO: u32 = 0xE0;
 const PIXEL_WIDTH: u32 = 0xB0;
 const PIXEL_HEIGHT: u32 = 0xBA;
 const UNCOMPRESSED_FOURCC: u32 = 0x2E_B524;
+const STEREO_MODE: u32 = 0x53B8;
+const COLOUR: u32 = 0x55B0;
+const MAX_CLL: u32 = 0x55BC;
+const MAX_FALL: u32 = 0x55BD;
+/// The parts of each of these two have the numbers that follow its own.
+const MASTERING: u32 = 0x55D0;
+const PROJECTION: u32 = 0x7670;
 const CLUSTER: u32 = 0x1F43_B675;
 const TIMESTAMP: u32 = 0xE7;
 const SIMPLE_BLOCK: u32 = 0xA3;
@@ -27,17 +36,22 @@ const NANOSECONDS_PER_TICK: u64 = 1000;
 const BLOCK_START: [u8; 4] = [0x81, 0, 0, 0x80];
 
 /// All that comes before the first frame.
-pub(super) fn opening(size: Size, bits_per_pixel: u8, frame_rate: f64) -> Vec<u8> {
+pub(super) fn opening(clip: &Clip) -> Vec<u8> {
+    let size = clip.layout.stored;
+    let bits_per_pixel = if clip.colour.is_deep() { 48 } else { 24 };
     let picture = [
         number(PIXEL_WIDTH, size.width as u64),
         number(PIXEL_HEIGHT, size.height as u64),
         element(UNCOMPRESSED_FOURCC, &[b'R', b'G', b'B', bits_per_pixel]),
+        projection(clip).unwrap_or_default(),
+        clip.side_data.with("inverted").and_then(stereo_mode).unwrap_or_default(),
+        mastering(clip),
     ];
     let track = [
         number(TRACK_NUMBER, 1),
         number(TRACK_TYPE, 1),
         element(CODEC_ID, b"V_UNCOMPRESSED"),
-        number(DEFAULT_DURATION, (1e9 / frame_rate).round() as u64),
+        number(DEFAULT_DURATION, (1e9 / clip.frame_rate()).round() as u64),
         element(VIDEO, &picture.concat()),
     ];
     let parts = [
@@ -47,6 +61,58 @@ pub(super) fn opening(size: Size, bits_per_pixel: u8, frame_rate: f64) -> Vec<u8
         element(TRACKS, &element(TRACK_ENTRY, &track.concat())),
     ];
     parts.concat()
+}
+
+/// `None` if it has none, or one that ffmpeg cannot write.
+pub(super) fn projection(clip: &Clip) -> Option<Vec<u8>> {
+    let fields = clip.side_data.with("projection")?;
+    let size = clip.layout.stored;
+    // Of the whole sphere, in 32 bits.
+    let shares = |side: usize, names: [&str; 2]| {
+        let bounds = names.map(|name| fields.number(name));
+        bounds.map(|own| (own / (side as f64 + bounds[0] + bounds[1]) * f64::from(u32::MAX)) as u32)
+    };
+    let [top, bottom] = shares(size.height, ["bound_top", "bound_bottom"]);
+    let [left, right] = shares(size.width, ["bound_left", "bound_right"]);
+    let (kind, details) = match fields.text("projection") {
+        "equirectangular" | "tiled equirectangular" => (1, vec![0, top, bottom, left, right]),
+        "cubemap" => (2, vec![0, 0, fields.number("padding") as u32]),
+        _ => return None,
+    };
+    let details: Vec<u8> = details.into_iter().flat_map(u32::to_be_bytes).collect();
+    let pose = floats(PROJECTION + 3, fields, &["yaw", "pitch", "roll"]);
+    let parts = [number(PROJECTION + 1, kind), element(PROJECTION + 2, &details), pose];
+    Some(element(PROJECTION, &parts.concat()))
+}
+
+fn stereo_mode(fields: &Fields) -> Option<Vec<u8>> {
+    let mode = match (fields.text("type"), fields.number("inverted") > 0.0) {
+        ("side by side", false) => 1,
+        ("side by side", true) => 11,
+        ("top and bottom", false) => 3,
+        ("top and bottom", true) => 2,
+        _ => return None,
+    };
+    Some(number(STEREO_MODE, mode))
+}
+
+fn mastering(clip: &Clip) -> Vec<u8> {
+    let mut parts = Vec::new();
+    if let Some(light) = clip.side_data.with("max_content") {
+        parts.extend(number(MAX_CLL, light.number("max_content") as u64));
+        parts.extend(number(MAX_FALL, light.number("max_average") as u64));
+    }
+    if let Some(display) = clip.side_data.with("red_x") {
+        let names = "red_x red_y green_x green_y blue_x blue_y white_point_x white_point_y max_luminance min_luminance";
+        let names: Vec<&str> = names.split(' ').collect();
+        parts.extend(element(MASTERING, &floats(MASTERING + 1, display, &names)));
+    }
+    if parts.is_empty() { parts } else { element(COLOUR, &parts) }
+}
+
+fn floats(first_id: u32, fields: &Fields, names: &[&str]) -> Vec<u8> {
+    let float = |(id, name): (u32, &&str)| element(id, &fields.number(name).to_be_bytes());
+    (first_id..).zip(names).flat_map(float).collect()
 }
 
 /// What comes before a frame's `len` bytes.

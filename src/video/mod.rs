@@ -1,6 +1,6 @@
 //! Faces through time: a [`Tracker`] for frames from anywhere, and the [`Frames`] of a file.
 //!
-//! Files are read and written by the user's `ffmpeg` and `ffprobe`, which must be on the `PATH`.
+//! Files are read and written by the user's `ffmpeg` and `ffprobe`, 4.4 or later, which must be on the `PATH`.
 //! A [`Job`](crate::batch::Job) does whole videos.
 //!
 //! ```no_run
@@ -16,21 +16,27 @@
 //! # Ok::<(), mtcnn::Error>(())
 //! ```
 
+mod aperture;
+mod clip;
 mod codec;
+mod colour;
 mod container;
+mod encoders;
 mod ffmpeg;
+mod layout;
 mod matroska;
 mod probe;
 mod reader;
 mod recognise;
+mod sound;
 mod writer;
 
 pub use crate::track::{TrackedFace, Tracker};
 pub use reader::{Frame, Frames};
 
+pub(crate) use clip::Clip;
 pub(crate) use codec::{Encoding, check_codec_name};
 pub(crate) use container::Container;
-pub(crate) use probe::Clip;
 pub(crate) use reader::Fidelity;
 pub(crate) use recognise::{has_video_extension, is_video, looks_like_video};
 pub(crate) use writer::Writer;

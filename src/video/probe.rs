@@ -1,191 +1,183 @@
-//! What ffprobe says of a video.
+//! What ffprobe says of a file.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
 use std::process::Stdio;
 use std::thread;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::ffmpeg::{self, ONLY_FILES, Process};
-use crate::geometry::Size;
-use crate::{Cancel, Result, files};
+use crate::{Cancel, Result};
 
-const ENTRIES: &str = "format=start_time,duration:library_version=name,major\
+const ENTRIES: &str = "format=format_name,start_time,duration:library_version=name,major,minor\
     :stream=index,codec_type,codec_name,width,height,pix_fmt,sample_aspect_ratio,color_range,\
     color_space,color_transfer,color_primaries,time_base,avg_frame_rate,r_frame_rate,start_time,\
-    duration,nb_frames:stream_disposition=attached_pic,default:stream_tags=language\
-    :stream_side_data=rotation";
-const USUAL_FRAME_RATE: f64 = 25.0;
-/// In seconds. A broadcast's clock can start at any hour, and then ours starts with the file.
-const LATEST_START: f64 = 1.0;
-/// The first libavformat whose ffmpeg has `-fps_mode` in every build. Older ones have `-vsync`.
-const NEWER_LIBRARY: u32 = 60;
+    duration,nb_frames,channels:stream_disposition=attached_pic,timed_thumbnails,default\
+    :stream_tags=language:stream_side_data_list";
+/// Packets to decode for a first frame. One is enough, unless the video was cut before a key frame.
+const FIRST_PACKETS: [u32; 2] = [1, 300];
 
-/// A file's video stream, and its sound.
-pub(crate) struct Clip {
-    pub path: PathBuf,
-    /// Upright.
-    pub size: Size,
-    pub(super) video: Stream,
-    pub(super) sounds: Vec<Stream>,
-    /// The file's time at which ours is zero.
-    pub(super) origin: f64,
-    /// Passes each frame on once, with its own timestamp.
-    pub(super) passthrough: [&'static str; 2],
-    duration: Option<f64>,
-    /// Whether the file is known to be shorter than it was.
-    is_cut: bool,
-}
+/// Of libavformat, which every build has and numbers alike.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Version(u32, u32);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Report {
-    streams: Vec<Stream>,
-    format: Timing,
+pub(super) struct Report {
+    pub streams: Vec<Stream>,
+    pub format: Format,
     library_versions: Vec<Library>,
+    frames: Vec<Frame>,
+    packets: Vec<Packet>,
 }
 
 #[derive(Deserialize)]
 struct Library {
     name: String,
     major: u32,
+    minor: u32,
 }
 
-/// ffprobe quotes these numbers.
-#[derive(Clone, Default, Deserialize)]
+/// Here and below, ffprobe quotes some numbers.
+#[derive(Default, Deserialize)]
 #[serde(default)]
-struct Timing {
-    start_time: String,
-    duration: String,
+pub(super) struct Format {
+    pub format_name: String,
+    pub start_time: String,
+    pub duration: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Stream {
     pub index: usize,
+    pub codec_type: String,
     pub codec_name: String,
+    pub width: u32,
+    pub height: u32,
+    pub sample_aspect_ratio: String,
     pub pix_fmt: String,
     pub color_range: String,
     pub color_space: String,
     pub color_transfer: String,
     pub color_primaries: String,
+    pub channels: u32,
     pub time_base: String,
+    pub start_time: String,
+    pub duration: String,
+    pub avg_frame_rate: String,
+    pub r_frame_rate: String,
+    pub nb_frames: String,
     pub tags: HashMap<String, String>,
-    codec_type: String,
-    width: u32,
-    height: u32,
-    sample_aspect_ratio: String,
-    avg_frame_rate: String,
-    r_frame_rate: String,
-    nb_frames: String,
+    pub side_data_list: SideData,
     nb_read_packets: String,
-    #[serde(flatten)]
-    timing: Timing,
     disposition: HashMap<String, u8>,
-    side_data_list: Vec<SideData>,
 }
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Frame {
+    side_data_list: SideData,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Packet {
+    duration_time: String,
+    flags: String,
+}
+
+/// What else is known of a stream or a frame: its turn, crop, projection or mastering display.
+#[derive(Clone, Default, Deserialize)]
+pub(super) struct SideData(Vec<Fields>);
 
 #[derive(Clone, Deserialize)]
-struct SideData {
-    rotation: Option<f64>,
+pub(super) struct Fields(HashMap<String, Value>);
+
+impl Version {
+    pub const FFMPEG_4_4: Self = Self(58, 76);
+    pub const FFMPEG_5: Self = Self(59, 0);
+    pub const FFMPEG_6: Self = Self(60, 0);
 }
 
-impl Clip {
-    pub fn probe(path: &Path, cancel: &Cancel) -> Result<Self> {
-        let is_cut = is_cut_avi(files::open_regular(path)?)?;
+impl Report {
+    pub fn of(path: &Path, cancel: &Cancel) -> Result<Self> {
         let report = report_on(path, &["-show_entries", ENTRIES], cancel)?;
-        let of_kind = |kind| report.streams.iter().filter(move |stream| stream.codec_type == kind);
-        let moving = of_kind("video").filter(|stream| !stream.is("attached_pic"));
-        let video = moving.min_by_key(|stream| !stream.is("default")).cloned();
-        let video = video.ok_or_else(|| {
-            error!(CorruptImage, "it has no video stream: it is cut off, or is only sound")
-        })?;
-        let mut size = Size::new(video.width, video.height);
-        ensure!(size.area() > 0, CorruptImage, "the video is damaged or cut off: it has no size");
-        if video.is_on_its_side() {
-            size = Size { width: size.height, height: size.width };
-        }
-
-        let start: f64 = report.format.start_time.parse().unwrap_or(0.0);
-        let video_start: f64 = video.timing.start_time.parse().unwrap_or(start);
-        let is_newer =
-            |library: &Library| library.name == "libavformat" && library.major >= NEWER_LIBRARY;
-        let has_fps_mode = report.library_versions.iter().any(is_newer);
-        Ok(Self {
-            path: path.to_owned(),
-            size,
-            sounds: of_kind("audio").cloned().collect(),
-            origin: if start > LATEST_START || video_start < 0.0 { start } else { 0.0 },
-            passthrough: [if has_fps_mode { "-fps_mode" } else { "-vsync" }, "passthrough"],
-            duration: video.timing.duration.parse().or(report.format.duration.parse()).ok(),
-            is_cut,
-            video,
-        })
+        ensure!(
+            report.version() >= Version::FFMPEG_4_4,
+            UnsupportedFormat,
+            "it is a video, and the ffmpeg on the PATH is too old: install 4.4 or later"
+        );
+        Ok(report)
     }
 
-    /// As the header has it, or by its length.
-    pub fn expected_frames(&self) -> Option<u64> {
-        let by_length =
-            || self.duration.map(|seconds| (seconds * self.frame_rate()).round() as u64);
-        self.video.nb_frames.parse().ok().filter(|&frames| frames > 0).or_else(by_length)
-    }
-
-    /// Whether the header promises more bytes, or both more frames and a good deal more time.
-    pub(super) fn promises_more(&self, frames: u64, seconds: f64) -> bool {
-        let has_more_frames = self.video.nb_frames.parse().is_ok_and(|all: u64| all > frames);
-        self.is_cut || has_more_frames && self.duration.is_some_and(|all| all > seconds + 0.5)
-    }
-
-    /// The nominal rate if the mean is near it, since a few late frames spoil the mean.
-    pub(crate) fn frame_rate(&self) -> f64 {
-        let nominal = ratio(&self.video.r_frame_rate, '/');
-        match (nominal, ratio(&self.video.avg_frame_rate, '/')) {
-            (Some(nominal), Some(mean)) if nominal > 1.5 * mean => mean,
-            (nominal, mean) => nominal.or(mean).unwrap_or(USUAL_FRAME_RATE),
-        }
-    }
-
-    /// An upright pixel's width over its height.
-    pub(super) fn pixel_shape(&self) -> f64 {
-        let stored = ratio(&self.video.sample_aspect_ratio, ':').unwrap_or(1.0);
-        if self.video.is_on_its_side() { stored.recip() } else { stored }
-    }
-
-    /// Whether it has more than 8 bits a sample. Only such formats name a byte order.
-    pub(super) fn is_deep(&self) -> bool {
-        self.video.pix_fmt.ends_with("le") || self.video.pix_fmt.ends_with("be")
-    }
-
-    pub(super) fn is_yuv(&self) -> bool {
-        self.video.pix_fmt.starts_with("yuv")
-    }
-
-    /// What the scale filter calls its matrix. Any will do for none, if it is used both ways.
-    pub(super) fn matrix(&self) -> &str {
-        match &*self.video.color_space {
-            "bt2020nc" | "bt2020c" => "bt2020",
-            named @ ("bt709" | "smpte240m" | "fcc") => named,
-            _ => "bt601",
-        }
-    }
-
-    pub(super) fn range(&self) -> &'static str {
-        let is_full = self.video.color_range == "pc" || self.video.pix_fmt.starts_with("yuvj");
-        if is_full { "pc" } else { "tv" }
+    pub fn version(&self) -> Version {
+        let library = self.library_versions.iter().find(|library| library.name == "libavformat");
+        library.map_or(Version(0, 0), |library| Version(library.major, library.minor))
     }
 }
 
 impl Stream {
-    fn is(&self, disposition: &str) -> bool {
+    pub fn is(&self, disposition: &str) -> bool {
         self.disposition.get(disposition) == Some(&1)
     }
 
-    fn is_on_its_side(&self) -> bool {
-        let mut rotations = self.side_data_list.iter().filter_map(|data| data.rotation);
-        rotations.any(|degrees| (degrees.rem_euclid(180.0) - 90.0).abs() < 1.0)
+    /// Some of it is in the coded pictures, and not in the container.
+    pub fn first_frame_data(&self, path: &Path, cancel: &Cancel) -> Result<SideData> {
+        for packets in FIRST_PACKETS {
+            let entries = "frame=width:frame_side_data_list";
+            let interval = format!("%+#{packets}");
+            let options = ["-read_intervals", &interval, "-show_entries", entries];
+            if let Some(frame) = self.report(path, &options, cancel)?.frames.into_iter().next() {
+                return Ok(frame.side_data_list);
+            }
+        }
+        Ok(SideData::default())
+    }
+
+    pub fn packets(&self, path: &Path, cancel: &Cancel) -> Result<Vec<Packet>> {
+        Ok(self.report(path, &["-show_entries", "packet=duration_time,flags"], cancel)?.packets)
+    }
+
+    fn report(&self, path: &Path, options: &[&str], cancel: &Cancel) -> Result<Report> {
+        report_on(path, &[&["-select_streams", &self.index.to_string()], options].concat(), cancel)
+    }
+}
+
+impl Packet {
+    pub fn seconds(&self) -> f64 {
+        self.duration_time.parse().unwrap_or(0.0)
+    }
+
+    /// Whether it is in the file, and is not played.
+    pub fn is_discarded(&self) -> bool {
+        self.flags.contains('D')
+    }
+}
+
+impl SideData {
+    /// The first part that has this field. Their fields' names change less than their own.
+    pub fn with(&self, field: &str) -> Option<&Fields> {
+        self.0.iter().find(|fields| fields.0.contains_key(field))
+    }
+
+    pub fn followed_by(&self, other: &Self) -> Self {
+        Self([&self.0[..], &other.0].concat())
+    }
+}
+
+impl Fields {
+    pub fn text(&self, field: &str) -> &str {
+        self.0.get(field).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// Zero if it is absent.
+    pub fn number(&self, field: &str) -> f64 {
+        let plain = self.0.get(field).and_then(Value::as_f64);
+        plain.or_else(|| ratio(self.text(field), '/')).unwrap_or(0.0)
     }
 }
 
@@ -195,23 +187,6 @@ pub(super) fn count_frames(path: &Path, cancel: &Cancel) -> Result<u64> {
         ["-count_packets", "-select_streams", "v:0", "-show_entries", "stream=nb_read_packets"];
     let report = report_on(path, &options, cancel)?;
     Ok(report.streams.first().and_then(|video| video.nb_read_packets.parse().ok()).unwrap_or(0))
-}
-
-/// ffmpeg takes an AVI's length from what is there, but each of its parts says how long it was.
-fn is_cut_avi(mut file: File) -> io::Result<bool> {
-    let len = file.metadata()?.len();
-    let mut end = 0;
-    let mut head = [[0; 4]; 3];
-    while file.read_exact(head.as_flattened_mut()).is_ok() {
-        // One that was written to a pipe does not say.
-        let part = u32::from_le_bytes(head[1]);
-        if head[0] != *b"RIFF" || !head[2].starts_with(b"AVI") || [0, u32::MAX].contains(&part) {
-            break;
-        }
-        end += 8 + u64::from(part);
-        file.seek(SeekFrom::Start(end))?;
-    }
-    Ok(end > len)
 }
 
 fn report_on(path: &Path, options: &[&str], cancel: &Cancel) -> Result<Report> {
@@ -232,7 +207,7 @@ fn report_on(path: &Path, options: &[&str], cancel: &Cancel) -> Result<Report> {
 }
 
 /// Of text such as `30000/1001`, unless a part is zero.
-fn ratio(text: &str, separator: char) -> Option<f64> {
+pub(super) fn ratio(text: &str, separator: char) -> Option<f64> {
     let (above, below) = text.split_once(separator)?;
     let value = above.parse::<f64>().ok()? / below.parse::<f64>().ok()?;
     (value.is_finite() && value > 0.0).then_some(value)

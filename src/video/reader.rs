@@ -1,4 +1,4 @@
-//! A video's frames, upright and with their times, from an ffmpeg that runs a little ahead.
+//! A video's frames, with their times, from an ffmpeg that runs a little ahead.
 
 use std::fmt;
 use std::io::Read;
@@ -9,9 +9,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 
 use super::Clip;
-use super::ffmpeg::{self, GLANCE, ONLY_FILES, Process};
+use super::ffmpeg::{self, GLANCE, Process};
 use crate::error::InFile;
-use crate::photo::check_pixel_limit;
+use crate::geometry::Size;
+use crate::photo::{Panorama, check_pixel_limit};
 use crate::{Cancel, Photo, Result};
 
 const FRAMES_AHEAD: usize = 3;
@@ -20,6 +21,8 @@ const FRAMES_AHEAD: usize = 3;
 const PRINT_TIMES: &str =
     r"settb=AVTB,metadata=add:mtcnn:1,metadata=print:mtcnn:direct=1:file='pipe\:2'";
 const ADDED_METADATA: &str = "mtcnn=1";
+/// ffmpeg says this of its own output, when a new size makes the count of frames start again.
+const OUT_OF_ORDER: &str = "non monotonically increasing dts to muxer";
 
 /// One frame of a video.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,7 +32,7 @@ pub struct Frame {
     pub number: u64,
     /// When it is shown, in seconds. It always rises.
     pub time: f64,
-    /// Upright, in RGB.
+    /// In RGB, as a player shows it: cropped, upright, in square pixels, and with HDR tone-mapped.
     pub photo: Photo,
     /// The same samples in 16 bits, low byte first, where they will be written again.
     pub(crate) deep: Option<Vec<u8>>,
@@ -37,10 +40,10 @@ pub struct Frame {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fidelity {
-    /// Good enough to find faces in.
-    Quick,
-    /// Converted so that the way back loses next to nothing.
-    Exact,
+    /// As a player shows it on an ordinary screen.
+    Shown,
+    /// In its own pixels and colours, converted so that the way back loses next to nothing.
+    Stored,
 }
 
 /// The frames of a video file, in order. Dropping it ends its ffmpeg.
@@ -50,10 +53,20 @@ pub struct Frames {
     /// `None` after the last frame.
     process: Option<Process>,
     pictures: Receiver<Vec<u8>>,
-    times: Receiver<Option<f64>>,
+    times: Receiver<Stamp>,
+    size: Size,
     is_deep: bool,
     clock: Clock,
+    /// When ffmpeg first had to set its filters up again.
+    changes_at: Option<f64>,
     warning: Option<String>,
+}
+
+#[derive(Default)]
+struct Stamp {
+    /// Whether the filters have had no frame before.
+    is_first: bool,
+    time: Option<f64>,
 }
 
 /// Makes times rise, though a file's may be missing or start again.
@@ -71,13 +84,26 @@ impl Frames {
         let path = path.as_ref();
         let cancel = Cancel::new();
         let clip = Clip::probe(path, &cancel).in_file(path)?;
-        check_pixel_limit(clip.size, Photo::DEFAULT_MAX_PIXELS).in_file(path)?;
-        Self::of(Arc::new(clip), Fidelity::Quick, &cancel).in_file(path)
+        check_pixel_limit(clip.size(), Photo::DEFAULT_MAX_PIXELS).in_file(path)?;
+        Self::of(Arc::new(clip), Fidelity::Shown, &cancel).in_file(path)
     }
 
     /// After the last frame: the damage, if some of the video could not be decoded.
     pub fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
+    }
+
+    /// After the last frame: that, and whatever else was not read as it is in the file.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let read = self.clip.video.index;
+        let unread = self.clip.other_videos.iter().map(move |other| {
+            format!("only video stream {read} was used, and video stream {other} was left out")
+        });
+        let refitted = self.changes_at.map(|time| {
+            let size = self.clip.size();
+            format!("the picture's size or format changes at {time} s, and is fitted into {size}")
+        });
+        unread.chain(refitted).chain(self.warning.clone())
     }
 
     pub(crate) fn of(clip: Arc<Clip>, fidelity: Fidelity, cancel: &Cancel) -> Result<Self> {
@@ -86,29 +112,32 @@ impl Frames {
 
     /// From near this time, as far as the file can seek. The frames' numbers start from 0.
     pub(crate) fn from_about(time: f64, clip: Arc<Clip>, cancel: &Cancel) -> Result<Self> {
-        Self::start(clip, Fidelity::Quick, time, cancel)
+        Self::start(clip, Fidelity::Shown, time, cancel)
     }
 
     fn start(clip: Arc<Clip>, fidelity: Fidelity, time: f64, cancel: &Cancel) -> Result<Self> {
-        let is_deep = fidelity == Fidelity::Exact && clip.is_deep();
+        let is_deep = fidelity.is_deep_for(&clip);
+        let size = if fidelity == Fidelity::Shown { clip.size() } else { clip.layout.stored };
         let (time_sender, times) = mpsc::channel();
-        let claims = move |line: &str| match time_in(line) {
-            Some(time) => time_sender.send(time).is_ok(),
-            None => line.trim_end().ends_with(ADDED_METADATA),
+        let claims = move |line: &str| match stamp_in(line) {
+            Some(stamp) => time_sender.send(stamp).is_ok(),
+            None => line.trim_end().ends_with(ADDED_METADATA) || line.contains(OUT_OF_ORDER),
         };
-        let mut process = Process::start(&mut decoding(&clip, fidelity, is_deep, time)?, claims)?;
+        let mut process = Process::start(&mut decoding(&clip, fidelity, size, time)?, claims)?;
         let output = process.child.stdout.take().expect("it is piped");
-        let frame_len = clip.size.area() * if is_deep { 6 } else { 3 };
+        let frame_len = size.area() * if is_deep { 6 } else { 3 };
         let (picture_sender, pictures) = mpsc::sync_channel(FRAMES_AHEAD);
         thread::Builder::new().spawn(move || forward(output, frame_len, &picture_sender))?;
         Ok(Self {
-            clock: Clock { offset: -clip.origin, ..Clock::default() },
+            clock: Clock::default(),
             clip,
             cancel: cancel.clone(),
             process: Some(process),
             pictures,
             times,
+            size,
             is_deep,
+            changes_at: None,
             warning: None,
         })
     }
@@ -117,12 +146,19 @@ impl Frames {
         let Some(bytes) = receive(&self.pictures, &self.cancel)? else {
             return self.end().map(|()| None);
         };
-        let stamp = receive(&self.times, &self.cancel)?.flatten();
+        let stamp = receive(&self.times, &self.cancel)?.unwrap_or_default();
         let number = self.clock.frames;
-        let time = self.clock.tick(stamp, self.clip.frame_rate().recip());
-        let width = self.clip.size.width as u32;
-        let height = self.clip.size.height as u32;
-        let photo = |data| Photo::new(width, height, 3, data);
+        let time = self.clock.tick(stamp.time, self.clip.frame_rate().recip());
+        if stamp.is_first && number > 0 && !self.clip.layout.is_turned_by_its_pictures() {
+            self.changes_at.get_or_insert(time);
+        }
+        let width = self.size.width as u32;
+        let height = self.size.height as u32;
+        let photo = |data| {
+            let mut photo = Photo::new(width, height, 3, data);
+            photo.origin.panorama = self.clip.is_a_whole_sphere().then(Panorama::default);
+            photo
+        };
         Ok(Some(if self.is_deep {
             let high_bytes = bytes.as_chunks().0.iter().map(|&[_, high]| high).collect();
             Frame { number, time, photo: photo(high_bytes), deep: Some(bytes) }
@@ -149,6 +185,12 @@ impl Frames {
             "the video is damaged or cut off, so only the part that decoded was used: {cause}"
         ));
         Ok(())
+    }
+}
+
+impl Fidelity {
+    fn is_deep_for(self, clip: &Clip) -> bool {
+        self == Self::Stored && clip.colour.is_deep()
     }
 }
 
@@ -190,34 +232,36 @@ impl Clock {
     }
 }
 
-fn decoding(clip: &Clip, fidelity: Fidelity, is_deep: bool, time: f64) -> Result<Command> {
-    // The size is fixed, since a stream's own can change on the way.
-    let mut scale = format!("scale={}:{}", clip.size.width, clip.size.height);
-    if clip.is_yuv() {
-        scale += &format!(":in_color_matrix={}:in_range={}", clip.matrix(), clip.range());
+fn decoding(clip: &Clip, fidelity: Fidelity, size: Size, time: f64) -> Result<Command> {
+    let mut conversion = clip.colour.reading();
+    let tone_mapping = clip.colour.tone_mapping().filter(|_| fidelity == Fidelity::Shown);
+    let format = if fidelity.is_deep_for(clip) { "rgb48le" } else { "rgb24" };
+    if fidelity == Fidelity::Stored {
+        conversion += ":flags=neighbor+accurate_rnd+full_chroma_int";
     }
-    if fidelity == Fidelity::Exact {
-        scale += ":flags=neighbor+accurate_rnd+full_chroma_int";
+    match tone_mapping {
+        Some(filters) => conversion += &format!(",format=rgb48le,{filters},format={format}"),
+        None => conversion += &format!(",format={format}"),
     }
-    let format = if is_deep { "rgb48le" } else { "rgb24" };
+    let picture = clip.layout.filters(size, &conversion);
+
     let mut command = ffmpeg::command("ffmpeg");
-    if time > 0.0 {
-        command.args(["-ss", &format!("{time:.6}")]);
-    }
-    command.arg("-copyts").args(ONLY_FILES).arg("-i").arg(ffmpeg::file_url(&clip.path)?);
-    command.args(["-map", &format!("0:{}", clip.video.index)]).args(clip.passthrough);
-    // Once printed, the times give way to a count, which no muxer can object to.
-    command.args(["-vf", &format!("{PRINT_TIMES},settb=1,setpts=N,{scale},format={format}")]);
-    command.args(["-f", "rawvideo", "pipe:1"]).stdout(Stdio::piped());
+    clip.add_as_input(command.args(clip.layout.input_option()), time)?;
+    command.args(["-map", &format!("0:{}", clip.video.index)]).args(clip.passthrough());
+    // Once printed, the times give way to a count, so that no frame is dropped for its own.
+    command.args(["-vf", &format!("{PRINT_TIMES},settb=1,setpts=N,{picture}")]);
+    command.args(["-pix_fmt", format, "-f", "rawvideo", "pipe:1"]).stdout(Stdio::piped());
+    clip.keep_in_step(&mut command, 0);
     Ok(command)
 }
 
 /// From `frame:12 pts:400400 pts_time:0.4004`, which may follow the start of another message.
-fn time_in(line: &str) -> Option<Option<f64>> {
+fn stamp_in(line: &str) -> Option<Stamp> {
     let (_, rest) = line.split_once("frame:")?;
-    let (_, rest) = rest.split_once(" pts:")?;
+    let (count, rest) = rest.split_once(" pts:")?;
     let (microseconds, _) = rest.split_once(" pts_time:")?;
-    Some(microseconds.trim().parse().ok().map(|count: i64| count as f64 / 1e6))
+    let time = microseconds.trim().parse().ok().map(|ticks: i64| ticks as f64 / 1e6);
+    Some(Stamp { is_first: count.trim() == "0", time })
 }
 
 /// Until the pipe ends, or no one wants more.

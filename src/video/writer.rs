@@ -7,9 +7,9 @@ use std::sync::mpsc::{self, SyncSender, TrySendError};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
-use super::ffmpeg::{self, GLANCE, ONLY_FILES, Process};
+use super::ffmpeg::{self, GLANCE, Process};
 use super::probe::{Stream, count_frames};
-use super::{Clip, Container, Encoding, Frame, matroska};
+use super::{Clip, Container, Encoding, Frame, matroska, sound};
 use crate::error::InFile;
 use crate::files::Staged;
 use crate::{Cancel, Error, Result};
@@ -42,38 +42,32 @@ impl Writer {
         let staged = Staged::of_bytes(path, &[])?;
         let output = Output { container, path: staged.temporary_path(), cancel };
         let mut notices = Vec::new();
-        if clip.video.pix_fmt.starts_with("yuva") {
+        if clip.colour.pixel_format.starts_with("yuva") {
             notices.push("the copy has no transparency".to_owned());
+        }
+        let keeps_projection =
+            container.holds_a_projection() && matroska::projection(clip).is_some();
+        if clip.side_data.with("projection").is_some() && !keeps_projection {
+            notices.push(
+                "this copy cannot say that it is of 360 degrees, and will play flat".to_owned(),
+            );
         }
 
         let mut command = ffmpeg::command("ffmpeg");
-        command.args(["-copyts", "-f", "matroska", "-i", "pipe:0"]).stdin(Stdio::piped());
+        // The first option keeps ffmpeg from moving the first frame to zero.
+        command
+            .args(["-seek_timestamp", "1", "-f", "matroska", "-i", "pipe:0"])
+            .stdin(Stdio::piped());
         if !clip.sounds.is_empty() {
-            command.args(["-itsoffset", &format!("{:.6}", -clip.origin)]);
-            command.args(ONLY_FILES).arg("-i").arg(ffmpeg::file_url(&clip.path)?);
+            clip.add_as_input(&mut command, 0.0)?;
         }
-        command.args(["-map", "0:v"]).args(clip.passthrough);
-        command.args(encoding.options(clip, container));
-        let mut carried = 0;
-        for sound in &clip.sounds {
-            match output.codec_for(clip, sound)? {
-                Some(codec) => {
-                    add_sound(&mut command, sound, carried, codec);
-                    carried += 1;
-                    if codec != "copy" {
-                        let own = &sound.codec_name;
-                        notices.push(format!(
-                            "this container cannot hold {own}, so the sound was encoded again"
-                        ));
-                    }
-                }
-                None => notices.push(format!(
-                    "ffmpeg cannot carry sound stream {}, so the copy lacks it",
-                    sound.index
-                )),
-            }
-        }
+        command.args(["-map", "0:v"]).args(clip.passthrough());
+        command.args(encoding.options(clip, container, &mut notices)?);
+        output.add_sounds(&mut command, clip, &mut notices)?;
         output.complete(&mut command)?;
+        if !clip.sounds.is_empty() {
+            clip.keep_in_step(&mut command, 1);
+        }
 
         let failed_write = Arc::new(OnceLock::new());
         let heard = failed_write.clone();
@@ -96,8 +90,7 @@ impl Writer {
             cancel: cancel.clone(),
             notices,
         };
-        let bits = if clip.is_deep() { 48 } else { 24 };
-        writer.send(matroska::opening(clip.size, bits, clip.frame_rate()))?;
+        writer.send(matroska::opening(clip))?;
         Ok(writer)
     }
 
@@ -163,32 +156,55 @@ impl Output<'_> {
         Ok(())
     }
 
+    fn add_sounds(
+        &self,
+        command: &mut Command,
+        clip: &Clip,
+        notices: &mut Vec<String>,
+    ) -> Result<()> {
+        let mut carried = 0;
+        for stream in &clip.sounds {
+            let is_edited = sound::is_edited(clip, stream, self.cancel)?;
+            let Some(codec) = self.codec_for(clip, stream, is_edited)? else {
+                let number = stream.index;
+                notices.push(format!(
+                    "ffmpeg cannot carry sound stream {number}, so the copy lacks it"
+                ));
+                continue;
+            };
+            sound::add(command, stream, carried, codec);
+            carried += 1;
+            if is_edited {
+                notices.push(
+                    "the sound was encoded again, to leave out what was cut from it".to_owned(),
+                );
+            } else if codec != "copy" {
+                let own = &stream.codec_name;
+                notices.push(format!(
+                    "this container cannot hold {own}, so the sound was encoded again"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// The best way to carry a sound stream, found by trying on its first packet.
-    fn codec_for(&self, clip: &Clip, sound: &Stream) -> Result<Option<&'static str>> {
-        let copy = self.container.may_hold(&sound.codec_name).then_some("copy");
-        for codec in copy.into_iter().chain([self.container.sound_codec()]) {
+    fn codec_for<'a>(
+        &self,
+        clip: &Clip,
+        stream: &'a Stream,
+        is_edited: bool,
+    ) -> Result<Option<&'a str>> {
+        for codec in sound::codecs(stream, self.container, is_edited) {
             let mut trial = ffmpeg::command("ffmpeg");
-            trial.args(ONLY_FILES).arg("-i").arg(ffmpeg::file_url(&clip.path)?);
-            trial.args(["-map", &format!("0:{}", sound.index), "-c:a", codec, "-frames:a", "1"]);
+            clip.add_as_input(&mut trial, 0.0)?;
+            trial.args(["-map", &format!("0:{}", stream.index), "-c:a", codec, "-frames:a", "1"]);
             self.complete(&mut trial)?;
             if Process::run(&mut trial, self.cancel)?.status.success() {
                 return Ok(Some(codec));
             }
         }
         Ok(None)
-    }
-}
-
-/// `number` is its place among the copy's sound streams.
-fn add_sound(command: &mut Command, sound: &Stream, number: usize, codec: &str) {
-    command.args(["-map", &format!("1:{}", sound.index), &format!("-c:a:{number}"), codec]);
-    if codec == "copy" {
-        command.arg(format!("-copyinkf:a:{number}"));
-    }
-    let is_code =
-        |text: &&String| text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_lowercase());
-    if let Some(language) = sound.tags.get("language").filter(is_code) {
-        command.args([format!("-metadata:s:a:{number}"), format!("language={language}")]);
     }
 }
 

@@ -71,7 +71,7 @@ impl Following<'_> {
     fn forwards(&mut self) -> Result<Timeline> {
         let mut timeline = Timeline::default();
         let mut camera = Camera::default();
-        for frame in Frames::of(self.clip.clone(), Fidelity::Quick, self.cancel)? {
+        for frame in Frames::of(self.clip.clone(), Fidelity::Shown, self.cancel)? {
             let frame = frame?;
             if self.active.is_empty() && self.drawn.range(frame.number..).next().is_none() {
                 break;
@@ -109,7 +109,7 @@ impl Following<'_> {
         self.active.retain_mut(|(mark, pursuit)| {
             let Some(pan) = pan else { return false };
             pursuit.advance(moment, pan);
-            let reach = pursuit.reach(self.clip.size);
+            let reach = pursuit.reach(self.clip.size());
             // From another drawn box on, that one is followed.
             let Some(bbox) = reach.filter(|&own| !is_drawn_at(self.given, frame, own)) else {
                 return false;
@@ -119,7 +119,7 @@ impl Following<'_> {
             true
         });
         for mark in self.drawn.get(&frame).into_iter().flatten() {
-            let visible = mark.bbox.clipped(self.clip.size);
+            let visible = mark.bbox.clipped(self.clip.size());
             self.active.extend(visible.map(|bbox| (*mark, Pursuit::of_box(bbox, moment))));
         }
     }

@@ -3,9 +3,11 @@
 //! The records of a clip that has since been trimmed have the right name and size, and would put
 //! every mask in the wrong place.
 
+use crate::batch::pipeline::Work;
 use crate::measure::Pose;
 use crate::render::Mark;
-use crate::report::GivenFaces;
+use crate::report::{GivenFaces, GivenFrames};
+use crate::video::Clip;
 use crate::{BoundingBox, Detector, Keypoints, Photo, Result};
 
 /// Only faces that the networks were this sure of are looked for again, and so many in a frame.
@@ -22,8 +24,11 @@ const FEW_SHARE: f64 = 0.1;
 const SAME_TIME: f64 = 0.006;
 const ADVICE: &str = "if it was trimmed or edited, find its faces again";
 
-#[derive(Default)]
-pub(super) struct Fit(Recount);
+pub(super) struct Fit {
+    /// Where a clock jumps, releases of ffmpeg differ on the times.
+    compares_times: bool,
+    recount: Recount,
+}
 
 #[derive(Default)]
 pub(in crate::batch) struct Recount {
@@ -31,7 +36,24 @@ pub(in crate::batch) struct Recount {
     pub missing: usize,
 }
 
+/// Records that have the size of the coded picture, or none, are in its pixels.
+pub(super) fn as_shown(frames: GivenFrames, clip: &Clip, work: &mut Work) -> GivenFrames {
+    let Some(earlier) = clip.layout.earlier_size() else { return frames };
+    if frames.iter().any(|(_, faces)| !faces.has_a_size()) {
+        work.note(format!(
+            "records with no width and height are taken to be in the file's own {earlier} pixels, \
+             and not in the {} that are shown",
+            clip.size()
+        ));
+    }
+    frames.moved(earlier, clip.size(), |point| clip.layout.shown_place_of_earlier(point))
+}
+
 impl Fit {
+    pub fn new(compares_times: bool) -> Self {
+        Self { compares_times, recount: Recount::default() }
+    }
+
     pub fn check_frame(
         &mut self,
         given: &GivenFaces,
@@ -39,7 +61,7 @@ impl Fit {
         time: Option<f64>,
         detector: &Detector,
     ) -> Result<()> {
-        if let Some((recorded, real)) = given.time().zip(time) {
+        if let Some((recorded, real)) = given.time().zip(time).filter(|_| self.compares_times) {
             ensure!(
                 (recorded - real).abs() <= SAME_TIME,
                 InvalidInput,
@@ -49,8 +71,8 @@ impl Fit {
         let is_sure = |mark: &&Mark| mark.confidence.is_some_and(|confidence| confidence >= SURE);
         let sure = given.marks().iter().filter(is_sure).take(MOST_IN_A_FRAME);
         let Recount { sought, missing } = recount(sure, photo, LOOSE_FIT, detector)?;
-        self.0.sought += sought;
-        self.0.missing += missing;
+        self.recount.sought += sought;
+        self.recount.missing += missing;
         Ok(())
     }
 
@@ -61,7 +83,7 @@ impl Fit {
             InvalidInput,
             "its records go on to frame {last_recorded}, and it has {frames} frames: {ADVICE}"
         );
-        let Recount { sought, missing } = self.0;
+        let Recount { sought, missing } = self.recount;
         ensure!(
             missing <= FEW.max((FEW_SHARE * sought as f64) as usize),
             InvalidInput,

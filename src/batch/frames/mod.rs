@@ -17,6 +17,7 @@ pub use keep::Keep;
 pub(super) use choice::{Choice, Chosen};
 pub(super) use given::{Recount, recount};
 pub(super) use image::process_images;
+pub(super) use pick::Foreseen;
 pub(super) use video::VideoPass;
 
 use crate::render::Mark;
@@ -32,17 +33,25 @@ struct Picture {
     time: Option<f64>,
     /// How long a frame of an animation is shown.
     duration: Option<Duration>,
-    /// A video's samples in 16 bits.
-    deep: Option<Vec<u8>>,
+    stored: Stored,
     /// Boxes that were drawn on other frames, and followed to this one.
     followed: Vec<Mark>,
+}
+
+/// A video's frame as its copy is to have it, where that is not as it is shown.
+#[derive(Default)]
+pub(super) struct Stored {
+    /// In pixels of another shape, or in HDR.
+    pub photo: Option<Photo>,
+    /// Its samples in 16 bits.
+    pub deep: Option<Vec<u8>>,
 }
 
 /// A picture with its chosen faces, as a sink gets it.
 pub(super) struct Frame {
     pub photo: Photo,
     pub duration: Option<Duration>,
-    pub deep: Option<Vec<u8>>,
+    pub stored: Stored,
     /// In the order of the record's faces.
     pub marks: Vec<Mark>,
     pub findings: Findings,
@@ -52,7 +61,14 @@ pub(super) struct Frame {
 
 impl Picture {
     fn still(photo: Photo) -> Self {
-        Self { photo, number: None, time: None, duration: None, deep: None, followed: Vec::new() }
+        Self {
+            photo,
+            number: None,
+            time: None,
+            duration: None,
+            stored: Stored::default(),
+            followed: Vec::new(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::given::Fit;
+use super::given::{Fit, as_shown};
 use super::pick::{Foreseen, Pick};
 use super::{Chosen, Frame, Picture};
 use crate::batch::manifest::Digest;
@@ -15,6 +15,7 @@ use crate::batch::summary::counted;
 use crate::geometry::Size;
 use crate::render::Mark;
 use crate::report::{GivenFrames, SourceLine};
+use crate::video::Clip;
 use crate::{Detection, Detector, Photo, Result};
 
 pub(super) struct Pass {
@@ -45,11 +46,16 @@ impl Pass {
         let frames =
             pipeline.faces.as_ref().map(|file| file.frames_of(&source.path)).transpose()?;
         let mut work = pipeline.begin(source)?;
+        let clip = if let Medium::Video(clip) = medium { Some(clip) } else { None };
+        let frames = frames.map(|frames| match clip {
+            Some(clip) => as_shown(frames, clip, &mut work),
+            None => frames,
+        });
         Ok(Self {
             writer: pipeline.sink.open(source, medium, &mut work)?,
             given: frames.map(|frames| Given {
                 frames,
-                fit: Fit::default(),
+                fit: Fit::new(clip.is_none_or(Clip::has_a_steady_clock)),
                 checker: config.detector.for_known_tracks(),
             }),
             picks: config.choice.picks(),
@@ -71,9 +77,22 @@ impl Pass {
         self.given.as_ref().map(|given| &given.frames)
     }
 
-    /// Before the first frame, for the faces that are named by a time.
-    pub fn foresee(&mut self, frames: &[Foreseen]) {
-        self.picks.iter_mut().for_each(|pick| pick.foresee(frames));
+    pub fn takes_stored_frames(&self) -> bool {
+        self.writer.takes_stored_frames()
+    }
+
+    /// The time up to which a video's faces must be known before its first frame is pushed.
+    pub fn foresight(&self) -> Option<f64> {
+        let whole = self.writer.plans_ahead().then_some(f64::INFINITY);
+        whole.or(self.pipeline.config.choice.latest_time())
+    }
+
+    pub fn foresee(&mut self, mut frames: Vec<Foreseen>, size: Size) -> Result<()> {
+        for (_, marks) in &mut frames {
+            *marks = self.pipeline.config.choice.apply(std::mem::take(marks), size, None)?.marks;
+        }
+        self.picks.iter_mut().for_each(|pick| pick.foresee(&frames));
+        self.writer.plan(&frames)
     }
 
     /// With the faces that were given for it, or else those that a search of it alone finds.
@@ -121,7 +140,7 @@ impl Pass {
         mut all: Vec<Mark>,
         line: Option<SourceLine>,
     ) -> Result<()> {
-        let Picture { photo, number, time, duration, deep, followed } = picture;
+        let Picture { photo, number, time, duration, stored, followed } = picture;
         all.extend(followed);
         let chosen = self.choose(all, photo.pixels().size(), Some(&photo), number, time);
         let Chosen { marks, findings, .. } = match &line {
@@ -131,7 +150,7 @@ impl Pass {
         if number.is_none() && self.pipeline.config.records_file().is_some() {
             self.work.picture = Some(Digest::of_picture(&photo));
         }
-        self.writer.write(Frame { photo, duration, deep, marks, findings, line }, &mut self.work)
+        self.writer.write(Frame { photo, duration, stored, marks, findings, line }, &mut self.work)
     }
 
     fn choose(

@@ -29,7 +29,7 @@ pub(super) enum Fate {
 }
 
 /// A frame's time, and its faces.
-pub(super) type Foreseen = (f64, Vec<Mark>);
+pub(in crate::batch) type Foreseen = (f64, Vec<Mark>);
 
 pub(super) struct Pick {
     named: Keep,

@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use super::pass::Pass;
 use super::pick::Foreseen;
-use super::{Picture, drawn};
-use crate::Result;
+use super::{Picture, Stored, drawn};
 use crate::batch::pipeline::{Pipeline, Work};
 use crate::batch::sinks::Medium;
 use crate::batch::sources::Source;
@@ -18,6 +17,7 @@ use crate::render::Mark;
 use crate::report::{Findings, GivenFrames};
 use crate::track::{Hindsight, Purpose, Settled};
 use crate::video::{Clip, Fidelity, Frame, Frames, Tracker};
+use crate::{Cancel, Result};
 
 pub(super) const NOT_THE_SAME: &str = "it gave other frames when it was decoded again";
 
@@ -27,8 +27,14 @@ pub(in crate::batch) struct VideoPass {
     /// `None` if the faces are given.
     tracking: Option<Tracking>,
     /// `None` if no pixels are needed.
-    behind: Option<Frames>,
+    behind: Option<Behind>,
     followed: drawn::Marks,
+}
+
+struct Behind {
+    frames: Frames,
+    /// For a copy of a video that is not shown as it is stored.
+    stored: Option<Frames>,
 }
 
 struct Tracking {
@@ -44,30 +50,23 @@ impl VideoPass {
         let config = &pipeline.config;
         let cancel = &config.detector.cancel;
         let clip = Arc::new(Clip::probe(&source.path, cancel)?);
-        check_pixel_limit(clip.size, config.detector.options.max_pixels)?;
+        check_pixel_limit(clip.size(), config.detector.options.max_pixels)?;
         let mut pass = Pass::open(pipeline, source, Medium::Video(&clip))?;
         let given = pass.given_faces().cloned();
         let is_tracked = given.is_none();
         let mut tracking = is_tracked.then(|| Tracking::start(pipeline, &clip)).transpose()?;
-        if let Some(time) = config.choice.latest_time() {
+        if let Some(time) = pass.foresight() {
             let tracked = tracking.as_mut().map(|tracking| tracking.foresee(time)).transpose()?;
             let recorded = given.as_ref().map(|given| timed(given, &clip));
-            pass.foresee(&tracked.or(recorded).unwrap_or_default());
+            pass.foresee(tracked.or(recorded).unwrap_or_default(), clip.size())?;
         }
         let followed = match given.filter(|_| pipeline.sink.takes_doubtful_faces()) {
             Some(given) => drawn::follow(&given, &clip, cancel)?,
             None => drawn::Marks::new(),
         };
         let needs_pixels = !config.is_only_records() || !is_tracked || config.choice.needs_pixels();
-        Ok(Self {
-            tracking,
-            followed,
-            behind: needs_pixels
-                .then(|| Frames::of(clip.clone(), Fidelity::Exact, cancel))
-                .transpose()?,
-            pass,
-            clip,
-        })
+        let behind = needs_pixels.then(|| Behind::start(&clip, pass.takes_stored_frames(), cancel));
+        Ok(Self { behind: behind.transpose()?, tracking, followed, pass, clip })
     }
 
     pub fn frames_done(&self) -> u64 {
@@ -87,18 +86,18 @@ impl VideoPass {
             },
             None => None,
         };
-        let frame = self.behind.as_mut().and_then(Frames::next).transpose()?;
-        match (&settled, frame) {
+        let picture = self.behind.as_mut().map(Behind::next).transpose()?.flatten();
+        match (&settled, picture) {
             (None, None) => return Ok(None),
-            (None, Some(frame)) => {
-                let followed = self.followed.remove(&frame.number).unwrap_or_default();
-                self.pass.push(Picture { followed, ..picture_of(frame) })?
+            (None, Some(picture)) => {
+                let followed = self.followed.remove(&self.pass.frames).unwrap_or_default();
+                self.pass.push(Picture { followed, ..picture })?
             }
             (Some(settled), None) if self.behind.is_none() => {
-                self.pass.push_unseen(marks(settled), self.clip.size, settled.time)?
+                self.pass.push_unseen(marks(settled), self.clip.size(), settled.time)?
             }
-            (Some(settled), Some(frame)) if settled.time == frame.time => {
-                self.pass.push_tracked(picture_of(frame), marks(settled))?
+            (Some(settled), Some(picture)) if Some(settled.time) == picture.time => {
+                self.pass.push_tracked(picture, marks(settled))?
             }
             // Masks on the wrong frame would hide nothing.
             _ => return Err(error!(CorruptImage, "{NOT_THE_SAME}")),
@@ -111,12 +110,12 @@ impl VideoPass {
     /// After the last step.
     pub fn finish(mut self) -> Result<Work> {
         if let Some(behind) = &mut self.behind {
-            ensure!(behind.next().transpose()?.is_none(), CorruptImage, "{NOT_THE_SAME}");
+            ensure!(behind.next()?.is_none(), CorruptImage, "{NOT_THE_SAME}");
         }
         let mut work = self.pass.finish(true)?;
-        let frames =
-            self.tracking.as_ref().map(|tracking| &tracking.ahead).or(self.behind.as_ref());
-        work.warn(frames.and_then(Frames::warning).map(String::from));
+        let ahead = self.tracking.as_ref().map(|tracking| &tracking.ahead);
+        let frames = ahead.or(self.behind.as_ref().map(|behind| &behind.frames));
+        frames.into_iter().flat_map(Frames::warnings).for_each(|warning| work.warn(Some(warning)));
         if let Some(tracking) = &self.tracking {
             work.timings += tracking.hindsight.timings();
         }
@@ -124,8 +123,35 @@ impl VideoPass {
     }
 }
 
-fn picture_of(Frame { number, time, photo, deep }: Frame) -> Picture {
-    Picture { number: Some(number), time: Some(time), deep, ..Picture::still(photo) }
+impl Behind {
+    fn start(clip: &Arc<Clip>, is_copied: bool, cancel: &Cancel) -> Result<Self> {
+        let open = |fidelity| Frames::of(clip.clone(), fidelity, cancel);
+        Ok(if is_copied && clip.is_shown_as_stored() {
+            Self { frames: open(Fidelity::Stored)?, stored: None }
+        } else {
+            let stored = is_copied.then(|| open(Fidelity::Stored)).transpose()?;
+            Self { frames: open(Fidelity::Shown)?, stored }
+        })
+    }
+
+    fn next(&mut self) -> Result<Option<Picture>> {
+        let frame = self.frames.next().transpose()?;
+        let Some(Frame { number, time, photo, deep }) = frame else { return Ok(None) };
+        let stored =
+            match self.stored.as_mut().map(|frames| frames.next().transpose()).transpose()? {
+                None => Stored { photo: None, deep },
+                Some(Some(own)) if own.time == time => {
+                    Stored { photo: Some(own.photo), deep: own.deep }
+                }
+                Some(_) => return Err(error!(CorruptImage, "{NOT_THE_SAME}")),
+            };
+        Ok(Some(Picture {
+            number: Some(number),
+            time: Some(time),
+            stored,
+            ..Picture::still(photo)
+        }))
+    }
 }
 
 fn marks(settled: &Settled) -> Vec<Mark> {
@@ -148,9 +174,9 @@ impl Tracking {
         }
         let purpose =
             if pipeline.sink.takes_doubtful_faces() { Purpose::Hiding } else { Purpose::Reporting };
-        let ahead = Frames::of(clip.clone(), Fidelity::Quick, &detector.cancel)?;
+        let ahead = Frames::of(clip.clone(), Fidelity::Shown, &detector.cancel)?;
         let is_enough =
-            |&frames: &usize| detector.fills_a_batch(frames, frames as u64 * clip.size.pixels());
+            |&frames: &usize| detector.fills_a_batch(frames, frames as u64 * clip.size().pixels());
         let frames_at_once = (1..).find(is_enough).unwrap_or(1);
         let hindsight = Hindsight::new(tracker, purpose);
         Ok(Self { ahead, hindsight, frames_at_once, early: VecDeque::new() })

@@ -1,6 +1,6 @@
 //! A painted copy of a photo, an animation or a video, which drawing and hiding share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::images::Encoder;
 use super::{Config, Frame, Medium, Names, Source, Target, Work, Writer};
@@ -8,8 +8,8 @@ use crate::batch::config::ImageOptions;
 use crate::batch::outputs::looks_like_a_folder;
 use crate::error::InFile;
 use crate::render::{Animation, Format, Mark};
-use crate::video::{self, Container, Encoding, has_video_extension, is_video};
-use crate::{Photo, Result};
+use crate::video::{self, Clip, Container, Encoding, has_video_extension, is_video};
+use crate::{Cancel, Photo, Point, Result};
 
 type Paint = dyn Fn(&mut Photo, &[Mark]) -> Result<()> + Send;
 
@@ -27,23 +27,31 @@ enum File {
 
 pub(super) fn target(config: &Config, named: &[PathBuf]) -> Result<Option<Target>> {
     let Some(output) = &config.output else { return Ok(None) };
-    if let [only] = named
-        && !looks_like_a_folder(output)
-        && is_video(only, &config.detector.cancel)
-    {
-        if Container::from_path(output).is_some() {
-            return Ok(Some(Target::File(output.clone())));
-        }
-        if Target::is_one_image(output) || has_video_extension(output) {
-            let kinds = Container::EXTENSIONS;
-            let error = error!(
-                InvalidOption,
-                "a video's copy goes into a folder, or a file of one of these kinds: {kinds}"
-            );
-            return Err(error).in_file(output);
-        }
+    let is_a_file = Target::is_one_image(output) || is_named_like_a_video(output);
+    if is_a_file && is_for_one_video(output, named, &config.detector.cancel) {
+        return video_file(output).map(Some);
     }
     Target::for_images(output, named).map(Some)
+}
+
+pub(super) fn is_for_one_video(output: &Path, named: &[PathBuf], cancel: &Cancel) -> bool {
+    matches!(named, [only] if !looks_like_a_folder(output) && is_video(only, cancel))
+}
+
+pub(super) fn is_named_like_a_video(output: &Path) -> bool {
+    has_video_extension(output) || Container::from_path(output).is_some()
+}
+
+pub(super) fn video_file(output: &Path) -> Result<Target> {
+    if Container::from_path(output).is_none() {
+        let kinds = Container::EXTENSIONS;
+        let error = error!(
+            InvalidOption,
+            "a video's copy goes into a folder, or a file of one of these kinds: {kinds}"
+        );
+        return Err(error).in_file(output);
+    }
+    Ok(Target::File(output.to_owned()))
 }
 
 /// A copy keeps its input's whole name, so `a.jpg` and `a.png` never meet.
@@ -86,19 +94,28 @@ pub(super) fn open(
                 File::Still(format)
             }
         }
-        Medium::Video(clip) => {
-            let encoding =
-                Encoding { codec: options.codec.clone(), quality: options.encoding.quality };
-            let writer = video::Writer::start(clip, &path, &encoding, &work.cancel)?;
-            work.notices.clone_from(&writer.notices);
-            File::Video(writer)
-        }
+        Medium::Video(clip) => File::Video(start_video(clip, options, work)?),
     };
     let encoder = options.encoder(source, work)?;
     Ok(Box::new(CopyWriter { paint: Box::new(paint), encoder, file }))
 }
 
+pub(super) fn start_video(
+    clip: &Clip,
+    options: &ImageOptions,
+    work: &mut Work,
+) -> Result<video::Writer> {
+    let encoding = Encoding { codec: options.codec.clone(), quality: options.encoding.quality };
+    let writer = video::Writer::start(clip, &work.path(1), &encoding, &work.cancel)?;
+    writer.notices.iter().for_each(|notice| work.note(notice));
+    Ok(writer)
+}
+
 impl Writer for CopyWriter {
+    fn takes_stored_frames(&self) -> bool {
+        true
+    }
+
     fn takes_every_frame(&self) -> bool {
         !matches!(self.file, File::Still(_))
     }
@@ -109,8 +126,15 @@ impl Writer for CopyWriter {
             work.findings.push(frame.findings);
             return Ok(());
         }
+        if let Some(stored) = frame.stored.photo.take() {
+            let across = stored.width() as f32 / frame.photo.width() as f32;
+            let down = stored.height() as f32 / frame.photo.height() as f32;
+            let squeezed = |Point { x, y }| Point { x: x * across, y: y * down };
+            frame.marks.iter_mut().for_each(|mark| *mark = mark.moved(squeezed));
+            frame.photo = stored;
+        }
         (self.paint)(&mut frame.photo, &frame.marks).map_err(|error| frame.blame(error))?;
-        let Frame { photo, duration, deep, mut findings, .. } = frame;
+        let Frame { photo, duration, stored, mut findings, .. } = frame;
         let path = work.path(1);
         match &mut self.file {
             File::Still(format) => {
@@ -122,7 +146,7 @@ impl Writer for CopyWriter {
             File::Video(writer) => {
                 let number = findings.frame.unwrap_or_default();
                 let time = findings.time.unwrap_or_default();
-                writer.write(video::Frame { number, time, photo, deep })?;
+                writer.write(video::Frame { number, time, photo, deep: stored.deep })?;
             }
         }
         findings.output = Some(work.shown(&path));

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::best_crops::BestCrops;
+use super::face_clip::FaceClip;
 use super::images::Encoder;
-use super::{Config, Frame, Medium, Names, Settings, Sink, Source, Target, Work, Writer};
+use super::{Config, Frame, Medium, Names, Settings, Sink, Source, Target, Work, Writer, copy};
 use crate::batch::config::{ImageOptions, SinkOptions};
-use crate::batch::outputs::Pattern;
+use crate::batch::outputs::{Pattern, looks_like_a_folder};
 use crate::batch::settings::or_none;
 use crate::error::InFile;
 use crate::render::{self, Crop, CropOptions, Format};
@@ -55,6 +56,21 @@ impl Crops {
 impl Sink for Crops {
     fn target(&self, config: &Config, named: &[PathBuf]) -> Result<Option<Target>> {
         let Some(output) = &config.output else { return Ok(None) };
+        if copy::is_named_like_a_video(output) && !looks_like_a_folder(output) {
+            if !copy::is_for_one_video(output, named, &config.detector.cancel) {
+                let error = error!(InvalidOption, "a clip of a face is made from one video");
+                return Err(error).in_file(output);
+            }
+            let is_plain = self.pattern.is_none()
+                && self.format.is_none()
+                && FaceClip::can_frame(&self.framing);
+            if !is_plain {
+                let error =
+                    error!(InvalidOption, "a clip of a face takes only a size and a margin");
+                return Err(error).in_file(output);
+            }
+            return copy::video_file(output).map(Some);
+        }
         if Target::is_one_image(output) {
             if self.pattern.is_some() {
                 let error =
@@ -99,11 +115,16 @@ impl Sink for Crops {
     }
 
     fn open(&self, source: &Source, medium: Medium, work: &mut Work) -> Result<Box<dyn Writer>> {
+        if let (Medium::Video(clip), Some(Names::Single(path))) = (&medium, &work.names)
+            && copy::is_named_like_a_video(path)
+        {
+            return Ok(Box::new(FaceClip::new(clip, self.framing, &self.images)));
+        }
         let mut encoder = self.images.encoder(source, work)?;
         encoder.metadata.remove_projection();
         let cropper = Cropper { framing: self.framing, format: self.format, encoder };
         let Medium::Video(clip) = medium else { return Ok(Box::new(cropper)) };
-        let [width, height] = [clip.size.width, clip.size.height].map(|side| side as u32);
+        let [width, height] = [clip.size().width, clip.size().height].map(|side| side as u32);
         Ok(Box::new(TrackCropper {
             cropper,
             best: BestCrops::default(),

@@ -4,17 +4,19 @@ mod best_crops;
 mod copy;
 mod crops;
 mod drawings;
+mod face_clip;
 mod hidden;
 mod images;
 mod labels;
 mod records;
+mod reframing;
 mod sidecars;
 
 use std::path::PathBuf;
 
 use super::Task;
 use super::config::Config;
-use super::frames::Frame;
+use super::frames::{Foreseen, Frame};
 use super::outputs::{Names, Target};
 use super::pipeline::Work;
 use super::settings::Settings;
@@ -66,6 +68,20 @@ pub(super) trait Writer: Send {
     /// Of an image file. Every frame of a video is taken.
     fn takes_every_frame(&self) -> bool {
         false
+    }
+
+    /// Of a video: whether it needs them as they are stored, and not only as they are shown.
+    fn takes_stored_frames(&self) -> bool {
+        false
+    }
+
+    /// If so, it is given the faces of a whole video before the first frame.
+    fn plans_ahead(&self) -> bool {
+        false
+    }
+
+    fn plan(&mut self, _frames: &[Foreseen]) -> Result<()> {
+        Ok(())
     }
 
     fn write(&mut self, frame: Frame, work: &mut Work) -> Result<()>;

@@ -1,5 +1,8 @@
 //! The choices that frame a crop.
 
+use std::path::Path;
+
+use crate::video::Container;
 use crate::{FaceSize, Result};
 
 pub(super) const LARGEST_SIDE: u32 = 8192;
@@ -86,6 +89,23 @@ impl Default for CropOptions {
 }
 
 impl CropOptions {
+    /// The command's defaults. If `output` names a video file, they frame head and shoulders in a
+    /// square at the video's own resolution.
+    pub fn default_for(output: &Path) -> Self {
+        if Container::from_path(output).is_none()
+            || output.is_dir()
+            || output.to_string_lossy().ends_with(std::path::is_separator)
+        {
+            return Self::default();
+        }
+        Self {
+            size: [1, 1],
+            own_resolution: true,
+            margin: FaceSize::Percent(100.0),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let [width, height] = self.size;
         let margin = self.margin;
@@ -136,7 +156,7 @@ impl CropOptions {
         self.align == Align::ArcFace || self.stretch || is_plain
     }
 
-    pub(super) fn margin_for(&self, longer_side: f32) -> f32 {
+    pub(crate) fn margin_for(&self, longer_side: f32) -> f32 {
         match self.margin {
             FaceSize::Pixels(pixels) => pixels as f32,
             FaceSize::Percent(percent) => longer_side * percent as f32 / 100.0,
