@@ -82,6 +82,9 @@ def test_a_box_drawn_on_one_frame_is_followed_both_ways_through_its_shot(shell, 
     (tmp_path / "faces.jsonl").write_text("\n".join(map(json.dumps, lines)))
     found = records(shell("mtcnn anonymize --faces faces.jsonl -o out.avi --codec mpeg4"))
     assert [len(own["faces"]) for own in found] == [0] * 5 + [1] * 220 + [0] * 5
+    (tmp_path / "faces.jsonl").write_text("\n".join(map(json.dumps, found)))
+    again = records(shell("mtcnn anonymize --faces faces.jsonl -o again.avi --codec mpeg4"))
+    assert [own["faces"] for own in again] == [own["faces"] for own in found]
     for frame in range(5, 225):
         x, _, width, _ = found[frame]["faces"][0]["box"]
         assert abs(x + width / 2 - middle(frame)) < 6 and 99 < width < 115, frame

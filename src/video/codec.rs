@@ -1,7 +1,7 @@
 //! ffmpeg's options for a picture that is as like the input's as the codec allows.
 
 use super::{Clip, Container, encoders};
-use crate::Result;
+use crate::{Cancel, Result};
 
 /// Hard to tell from the input, at not much over its size.
 const USUAL_QUALITY: u8 = 75;
@@ -35,10 +35,11 @@ impl Encoding {
         &self,
         clip: &Clip,
         container: Container,
+        cancel: &Cancel,
         notices: &mut Vec<String>,
     ) -> Result<Vec<String>> {
         let codec = self.codec.as_deref().unwrap_or(container.codec_after(&clip.video.codec_name));
-        let [encoder, usual] = encoders::choose(codec, self.codec.is_some(), container)?;
+        let [encoder, usual] = encoders::choose(codec, self.codec.is_some(), container, cancel)?;
         if encoder != usual {
             notices.push(format!(
                 "this ffmpeg has no {usual}, so the copy was encoded with {encoder}"

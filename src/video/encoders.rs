@@ -1,9 +1,8 @@
 //! Which of its encoders this build of ffmpeg is to use.
 
-use std::process::Stdio;
-
-use super::{Container, ffmpeg};
-use crate::Result;
+use super::Container;
+use super::ffmpeg::{self, Process};
+use crate::{Cancel, Result};
 
 /// For each codec, the best first. None needs hardware that a machine may lack.
 fn encoders_of(codec: &str) -> &'static [&'static str] {
@@ -18,7 +17,12 @@ fn encoders_of(codec: &str) -> &'static [&'static str] {
 }
 
 /// An encoder, and the usual one for the codec. If the user did not choose it, another codec will do.
-pub(super) fn choose(codec: &str, is_chosen: bool, container: Container) -> Result<[&str; 2]> {
+pub(super) fn choose<'a>(
+    codec: &'a str,
+    is_chosen: bool,
+    container: Container,
+    cancel: &Cancel,
+) -> Result<[&'a str; 2]> {
     let own = encoders_of(codec);
     let Some(&usual) = own.first() else { return Ok([codec; 2]) };
     let others = match container {
@@ -26,9 +30,7 @@ pub(super) fn choose(codec: &str, is_chosen: bool, container: Container) -> Resu
         Container::WebM => [encoders_of("vp9"), encoders_of("av1"), &["libvpx"]].concat(),
         _ => [encoders_of("h264"), &["mpeg4"]].concat(),
     };
-    let listing =
-        ffmpeg::command("ffmpeg").arg("-encoders").stdout(Stdio::piped()).output()?.stdout;
-    let listing = String::from_utf8_lossy(&listing);
+    let (_, listing) = Process::output(ffmpeg::command("ffmpeg").arg("-encoders"), cancel)?;
     let names: Vec<&str> =
         listing.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
     let present = own.iter().chain(&others).find(|name| names.contains(name));

@@ -1,7 +1,7 @@
 //! ffmpeg and ffprobe as child processes that never outlive their handle.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
@@ -75,6 +75,19 @@ impl Process {
     /// Runs a command whose output is not needed.
     pub fn run(command: &mut Command, cancel: &Cancel) -> Result<Ending> {
         Self::start(command, |_| false)?.wait(cancel)
+    }
+
+    /// Runs a command, and returns what it printed too.
+    pub fn output(command: &mut Command, cancel: &Cancel) -> Result<(Ending, String)> {
+        let mut process = Self::start(command.stdout(Stdio::piped()), |_| false)?;
+        let mut output = process.child.stdout.take().expect("it is piped");
+        let reading = thread::Builder::new().spawn(move || {
+            let mut bytes = Vec::new();
+            output.read_to_end(&mut bytes).map(|_| bytes)
+        })?;
+        let ending = process.wait(cancel)?;
+        let bytes = reading.join().expect("reading does not panic")?;
+        Ok((ending, String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     pub fn wait(&mut self, cancel: &Cancel) -> Result<Ending> {

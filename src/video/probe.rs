@@ -1,10 +1,7 @@
 //! What ffprobe says of a file.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::Path;
-use std::process::Stdio;
-use std::thread;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -192,17 +189,9 @@ pub(super) fn count_frames(path: &Path, cancel: &Cancel) -> Result<u64> {
 fn report_on(path: &Path, options: &[&str], cancel: &Cancel) -> Result<Report> {
     let mut command = ffmpeg::command("ffprobe");
     command.args(ONLY_FILES).args(["-of", "json"]).args(options);
-    command.arg("-i").arg(ffmpeg::file_url(path)?).stdout(Stdio::piped());
-    let mut process = Process::start(&mut command, |_| false)?;
-    let mut output = process.child.stdout.take().expect("it is piped");
-    let reading = thread::Builder::new().spawn(move || {
-        let mut bytes = Vec::new();
-        output.read_to_end(&mut bytes).map(|_| bytes)
-    })?;
-    let ending = process.wait(cancel)?;
+    let (ending, report) = Process::output(command.arg("-i").arg(ffmpeg::file_url(path)?), cancel)?;
     ensure!(ending.status.success(), CorruptImage, "ffmpeg cannot read it: {}", ending.reason());
-    let bytes = reading.join().expect("reading does not panic")?;
-    serde_json::from_str(&String::from_utf8_lossy(&bytes))
+    serde_json::from_str(&report)
         .map_err(|cause| error!(Internal, "ffprobe's report is not understood: {cause}"))
 }
 

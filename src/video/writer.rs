@@ -62,7 +62,7 @@ impl Writer {
             clip.add_as_input(&mut command, 0.0)?;
         }
         command.args(["-map", "0:v"]).args(clip.passthrough());
-        command.args(encoding.options(clip, container, &mut notices)?);
+        command.args(encoding.options(clip, container, cancel, &mut notices)?);
         output.add_sounds(&mut command, clip, &mut notices)?;
         output.complete(&mut command)?;
         if !clip.sounds.is_empty() {

@@ -59,7 +59,7 @@ pub(super) fn follow(given: &GivenFrames, clip: &Arc<Clip>, cancel: &Cancel) -> 
 }
 
 fn is_drawn(mark: &Mark) -> bool {
-    mark.confidence.is_none() && !mark.keep && !mark.is_filled
+    mark.confidence.is_none() && !mark.keep
 }
 
 fn is_drawn_at(given: &GivenFrames, frame: u64, place: BoundingBox) -> bool {

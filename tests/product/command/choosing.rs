@@ -112,6 +112,9 @@ fn a_face_is_spared_by_its_size_its_place_or_its_record() {
     assert_eq!(left, [1]);
     sandbox.write("faces.jsonl", outcome.out);
     assert_eq!(left_after("--faces faces.jsonl").0, [1]);
+    assert_eq!(left_after("lib/pair.png --only largest").0, [3]);
+    assert_eq!(left_after("lib/pair.png --only 398,357").0, [1]);
+    sandbox.run("anonymize lib/pair.png --only 5,5 -o none.png").exits(1, "was not found");
     let (left, outcome) = left_after("lib/pair.png --keep 5,5");
     assert!(left.is_empty() && outcome.err.contains("no face matches 5,5"));
 }
