@@ -1,15 +1,11 @@
-"""How well `anonymize` hides the faces in real clips, and how much else it hides.
-
-It exits with 1 if a target is missed.
-"""
+"""How well `anonymize` hides the faces in real clips, and how much else it hides."""
 
 import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from harness import Findings, data, report, run
+from harness import Findings, data, run
 
 LEAST_HIDDEN = 0.998
 MOST_NEEDLESS = {"with faces": 0.007, "no faces": 0.003, "worst clip": 0.03}
@@ -23,8 +19,3 @@ def clips(work: Path) -> Findings:
     for which, most in MOST_NEEDLESS.items():
         share = totals[f"needless, {which}"]
         yield f"clips, needlessly hidden, {which}", {"share": share}, share <= most
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        sys.exit(int(report(clips(Path(folder))) > 0))

@@ -34,7 +34,7 @@ pub(crate) struct Hindsight {
     pub(super) tracker: Tracker,
     purpose: Purpose,
     held: VecDeque<Held>,
-    /// For each track in those frames, the most credit that it has had by now.
+    /// For each track in those frames, the credit that it has earned by now.
     credits: HashMap<u64, f64>,
 }
 
@@ -46,7 +46,7 @@ struct Held {
 struct Place {
     tracked: TrackedFace,
     is_in_sight: bool,
-    /// If it was traced back to here, the credit that its track must come to have.
+    /// If it was traced back to here, the credit that its track must come to earn.
     cost: f64,
 }
 
@@ -84,7 +84,7 @@ impl Hindsight {
             if track.is_detected_now {
                 trace_back(track, &moment, &mut self.held, self.purpose);
             }
-            self.credits.insert(track.number, track.score.peak);
+            self.credits.insert(track.number, track.score.earned);
             let place = Place::of(&track.pursuit, track.number, moment.scene.size, self.purpose);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }

@@ -28,8 +28,8 @@ const LOSS: [f64; 2] = [0.35, 1.0];
 pub(super) struct Score {
     /// In seconds: how long it lasts without another sighting.
     credit: f64,
-    /// The most that it has had.
-    pub peak: f64,
+    /// All that it has gained, which pays for tracing its face back in time.
+    pub earned: f64,
     sightings: u8,
 }
 
@@ -54,11 +54,12 @@ impl Score {
     /// `is_only_look` says that the next frames give no further one.
     pub fn from_first(confidence: f32, is_only_look: bool) -> Self {
         let sightings = if is_only_look || confidence >= LIKELY { ENOUGH_SIGHTINGS } else { 1 };
-        Self { credit: FIRST_CREDIT, peak: FIRST_CREDIT, sightings }
+        Self { credit: FIRST_CREDIT, earned: FIRST_CREDIT, sightings }
     }
 
     /// The look stands for the `seconds` since the one before.
     pub fn weigh(&mut self, look: Look, seconds: f64) {
+        let before = self.credit;
         let loss = loss(look.side, look.is_in_sight);
         let gain = look.confidence.map_or(-loss, |confidence| {
             let above = f64::from(logit(confidence) - logit(look.weakest_new));
@@ -72,7 +73,7 @@ impl Score {
             self.sightings =
                 if is_likely { ENOUGH_SIGHTINGS } else { self.sightings.saturating_add(1) };
         }
-        self.peak = self.peak.max(self.credit);
+        self.earned = (self.earned + (self.credit - before).max(0.0)).min(MOST_CREDIT);
     }
 
     pub fn is_spent(self) -> bool {

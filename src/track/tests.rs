@@ -84,3 +84,14 @@ fn a_still_box_grows_only_with_doubt() {
     assert!((width(0.9999) - LARGE.width).abs() < 2.0);
     assert!(width(0.7) > 1.25 * LARGE.width);
 }
+
+#[test]
+fn a_face_that_is_sighted_again_and_again_is_traced_further_back() {
+    let first_hidden = |sightings: usize| {
+        let script = |number: usize| {
+            (number >= 60 && number.is_multiple_of(6) && number < 60 + 6 * sightings).then_some(0.7)
+        };
+        frames_with_a_box(&followed(Purpose::Hiding, 100, script))[0]
+    };
+    assert!(first_hidden(6) + 10 < first_hidden(1));
+}
