@@ -20,7 +20,7 @@ from false_faces import calibration, calibration_by_size, one_person
 from harness import SUBSETS, Findings, Record, authors, data, parse, report, run, score, write
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
-from pictures import overlap, read, save_losslessly
+from pictures import iou, read, save_losslessly
 from portraits import alignment, any_turn, looks, portraits
 
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
@@ -94,7 +94,7 @@ def anonymized(work: Path) -> Findings:
         source = ["--faces", write(work / "hidden.jsonl", hidden)]
         again = parse(run("detect", work / method).stdout)
         refound = [
-            any(overlap(face["box"], other["box"]) > 0.3 for other in after["faces"])
+            any(iou(face["box"], other["box"]) > 0.3 for other in after["faces"])
             for before, after in zip(hidden, again, strict=True)
             for face in before["faces"]
         ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import Findings, data, parse, run
-from pictures import overlap
+from pictures import iou
 
 HEIGHTS = (50, 100)
 LIGHTER_TONES = {"I", "II", "III"}
@@ -28,7 +28,7 @@ def demographics(_: Path) -> Findings:
     hits: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for row in csv.DictReader(data("wider-dev/demographics.csv").read_text().splitlines()):
         box = boxes[row["file"]][int(row["face"])]
-        is_found = any(overlap(box, face["box"]) >= 0.5 for face in found[row["file"]])
+        is_found = any(iou(box, face["box"]) >= 0.5 for face in found[row["file"]])
         for group in ["all", *_groups(row)]:
             hits[group][int(np.digitize(box[3], HEIGHTS))].append(is_found)
 

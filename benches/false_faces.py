@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean as mean
 
 from harness import Findings, data, parse, run
-from pictures import overlap
+from pictures import iou
 
 ONE_PERSON_PHOTOS = ("portrait_ford.jpg", "portrait_mcclain.jpg", "single_coleman.jpg")
 NEAR_NINE_IN_TEN = (0.85, 0.95)
@@ -25,7 +25,7 @@ def _reported() -> list[tuple[float, float, bool]]:
             max(face["box"][2:]),
             face["confidence"],
             any(
-                overlap(face["box"], box) >= 0.5
+                iou(face["box"], box) >= 0.5
                 for box in labels[Path(record["file"]).name]["boxes"]
             ),
         )
@@ -66,7 +66,7 @@ def one_person(_: Path) -> Findings:
 
     records = parse(run("detect", data("landmarks-dev/images"), "--any-rotation").stdout)
     doubled = sum(
-        overlap(face["box"], other["box"]) > SAME_FACE and face["rotation"] != other["rotation"]
+        iou(face["box"], other["box"]) > SAME_FACE and face["rotation"] != other["rotation"]
         for record in records
         for number, face in enumerate(record["faces"])
         for other in record["faces"][:number]

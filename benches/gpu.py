@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from harness import BINARY, Record, measure, parse
-from pictures import overlap
+from pictures import iou
 
 # It is slow, so it gets about this many of the photos, evenly spread.
 FACENET_PHOTOS = 150
@@ -59,7 +59,7 @@ def main(folder: str) -> None:
     native = detect(folder, "native")
     on_gpu = detect(folder, "gpu")
     are_found = [
-        any(overlap(face["box"], other["box"]) >= SAME_BOX for other in theirs["faces"])
+        any(iou(face["box"], other["box"]) >= SAME_BOX for other in theirs["faces"])
         for ours, theirs in zip(native, on_gpu, strict=True)
         for face in ours["faces"]
     ]

@@ -12,16 +12,16 @@ import tempfile
 from pathlib import Path
 
 from harness import Findings, Record, parse, report, run
-from pictures import overlap
+from pictures import iou
 
 from mtcnn_training.labels import photo_of, read_text
-from mtcnn_training.v2.store import is_held_aside
-from mtcnn_training.v2.teaching import (
-    CONFIRMING_OVERLAP,
-    Lesson,
+from mtcnn_training.store import is_held_aside
+from mtcnn_training.teaching import (
+    CONFIRMING_IOU,
+    Sample,
     copy_name,
     drawn_boxes,
-    lessons_in,
+    samples_in,
 )
 
 # What the two sets call a masked face.
@@ -30,10 +30,10 @@ MASKED = ("HaveMask", "with_mask")
 SMALLEST_TURNED_HEAD = 40
 
 
-def held_aside(folder: Path) -> list[Lesson]:
+def held_aside(folder: Path) -> list[Sample]:
     return [
-        lesson
-        for number, lesson in enumerate(lessons_in(folder))
+        sample
+        for number, sample in enumerate(samples_in(folder))
         if is_held_aside(photo_of(Path(copy_name(number)), []))
     ]
 
@@ -43,7 +43,7 @@ def detect(paths: list[Path]) -> list[Record]:
 
 
 def is_found(box: list[float], record: Record, least: float) -> bool:
-    return any(overlap(box, face["box"]) >= least for face in record["faces"])
+    return any(iou(box, face["box"]) >= least for face in record["faces"])
 
 
 def turned_heads(folder: Path, labels: Path) -> Findings:
@@ -62,11 +62,11 @@ def turned_heads(folder: Path, labels: Path) -> Findings:
 
 
 def masks(folder: Path) -> Findings:
-    lessons = held_aside(folder)
+    samples = held_aside(folder)
     are_found = [
-        is_found(box, record, CONFIRMING_OVERLAP)
-        for lesson, record in zip(lessons, detect([own.path for own in lessons]), strict=True)
-        for box in drawn_boxes(lesson, MASKED).tolist()
+        is_found(box, record, CONFIRMING_IOU)
+        for sample, record in zip(samples, detect([own.path for own in samples]), strict=True)
+        for box in drawn_boxes(sample, MASKED).tolist()
     ]
     figures = {"found": sum(are_found), "of": len(are_found)}
     yield f"masked faces in {folder}", figures, sum(are_found) >= 0.9 * len(are_found)
@@ -75,7 +75,7 @@ def masks(folder: Path) -> Findings:
 def false_faces(folders: list[Path]) -> Findings:
     photos = faces = touched = 0
     for folder in folders:
-        paths = [lesson.path for lesson in held_aside(folder)]
+        paths = [sample.path for sample in held_aside(folder)]
         with tempfile.TemporaryDirectory() as copies:
             hidden = parse(run("anonymize", *paths, "-o", copies).stdout)
         own_faces = sum(len(record["faces"]) for record in detect(paths))

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from harness import Findings, Record, data, parse, run, write
 from looks import Change
-from pictures import overlap
+from pictures import iou
 from portraits import changed_portraits, mapped, tilt
 
 ANGLES = (-30, -15, 15, 30)
@@ -56,7 +56,7 @@ def wider_poses(photos: Path, labels: list[Record]) -> Record:
     for record in parse(run("detect", photos, "--measure", "--min-size", "30").stdout):
         for face in record["faces"]:
             for labelled in by_name[Path(record["file"]).name]:
-                if overlap(face["box"], labelled["box"]) >= 0.5:
+                if iou(face["box"], labelled["box"]) >= 0.5:
                     yaws[labelled["pose"]].append(abs(face["pose"]["yaw"]))
     typical, atypical = map(np.array, yaws)
     return {

@@ -16,7 +16,7 @@ def save_losslessly(path: Path, image: np.ndarray) -> None:
     path.write_bytes(cv2.imencode(".bmp", image)[1].tobytes())
 
 
-def overlap(a: list[float], b: list[float]) -> float:
+def iou(a: list[float], b: list[float]) -> float:
     width = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
     height = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])
     shared = max(width, 0) * max(height, 0)

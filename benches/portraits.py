@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from harness import Findings, Record, authors, data, parse, run
 from looks import LOOKS, Change, face_box
-from pictures import overlap, read, save_losslessly
+from pictures import iou, read, save_losslessly
 
 ARCFACE = np.array(
     [38.2946, 51.6963, 73.5318, 51.5014, 56.0252, 71.7366, 41.5493, 92.3655, 70.7299, 92.2041]
@@ -132,4 +132,4 @@ def _has_face(record: Record, points: np.ndarray) -> bool:
     right = min(x + width, record["width"])
     bottom = min(y + height, record["height"])
     visible = [left, top, right - left, bottom - top]
-    return any(overlap(face["box"], visible) >= 0.3 for face in record["faces"])
+    return any(iou(face["box"], visible) >= 0.3 for face in record["faces"])

@@ -1,111 +1,119 @@
-"""One round of training for one network, resumable from its checkpoint."""
+"""One round of training, resumable from its checkpoint."""
 
 import logging
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
 
-from .augment import recolour
-from .networks import Design, Network, network_input
+from .sampler import Sampler
+from .networks import DESIGNS, Network
 from .optimizer import Optimizer
-from .sampler import Batch, Sampler
+from .step import Step
+from .store import Store
+from .warm_start import warm_start
 
-CHECKPOINT_EVERY = 100
-WARM_UP_STEPS = 50
-BOX_WEIGHT = 3.0
-POINT_WEIGHT = 9.0
+WARM_UP_STEPS = 200
+CHECKPOINT_EVERY = 500
+# For each stage: score, box, keypoints.
+LOSS_WEIGHTS = ((1, 3, 0), (1, 3, 0), (1, 4, 36))
+# Keeps small gradients above zero in half precision. Neither optimiser depends on their scale.
+LOSS_SCALE = 256
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Round:
-    name: str
-    design: Design
-    steps: int
-    batch: int
-    rates: tuple[float, float]  # first and last learning rate
-    pools: tuple[str, ...] = ()
-    after: str | None = None  # the round whose weights this one starts from
-    size_bias: float = 0  # favours large faces further, by this power of their side
-    focus: float = 1  # above 1, portraits are drawn more, jittered less, and keypoints weigh more
+    steps: int = 100_000
+    batch: int = 96  # views a step
+    rate: float = 4e-3
+    seed: int = 0
+    start_from: Path | None = None  # a model folder
+
+    def settings(self) -> dict[str, Any]:
+        start = self.start_from and zlib.crc32((self.start_from / "onet.onnx").read_bytes())
+        return asdict(self) | {"start_from": start}
+
+    def rate_at(self, step: int) -> float:
+        return self.rate * min((step + 1) / WARM_UP_STEPS, 1, 1.25 * (1 - step / self.steps))
 
 
-def load_network(design: Design, checkpoint: Path, device: torch.device) -> Network:
-    network = Network(design).to(device)
-    network.load_state_dict(torch.load(checkpoint, map_location=device)["network"])
-    return network.eval()
+def load_networks(checkpoint: Path, device: torch.device) -> list[Network]:
+    networks = [Network(design).to(device).eval() for design in DESIGNS]
+    nn.ModuleList(networks).load_state_dict(torch.load(checkpoint, map_location=device)["networks"])
+    return networks
 
 
-def fit(plan: Round, sampler: Sampler, work: Path, seed: int, device: torch.device) -> None:
-    torch.manual_seed(seed)
-    if plan.after:
-        network = load_network(plan.design, work / f"{plan.after}.pt", device).train()
+def fit(plan: Round, store: Store, result: Path) -> None:
+    device = store.chances.device
+    checkpoint = result.with_suffix(".checkpoint")
+    torch.manual_seed(plan.seed)
+    if checkpoint.exists():
+        networks = load_networks(checkpoint, device)
+    elif plan.start_from:
+        networks = warm_start(plan.start_from, store, plan.batch)
     else:
-        network = Network(plan.design).to(device)
-    optimizer = Optimizer(network)
-    checkpoint = work / f"{plan.name}.checkpoint"
-    first_step = 0
+        networks = [Network(design).to(device) for design in DESIGNS]
+    together = nn.ModuleList(networks).train()
+    optimizer = Optimizer(together)
+    sampler = Sampler(store)
+    done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
-        network.load_state_dict(saved["network"])
         optimizer.restore(saved["optimizer"])
-        sampler.priorities = saved["priorities"].cpu().numpy()
-        first_step = saved["step"]
+        sampler.load_state_dict(saved["aims"])
+        done = saved["step"]
 
-    history = []
-    for step in range(first_step, plan.steps):
-        if step % (CHECKPOINT_EVERY // 4) == 0:
-            sampler.refresh()
-        # Seeding each step makes a resumed run draw what an unbroken one would.
-        rng = np.random.default_rng([seed, zlib.crc32(plan.name.encode()), step])
-        batch = sampler.batch(plan.batch, rng)
-        pixels = recolour(torch.from_numpy(batch.crops).to(device), rng)
-        outputs = network(network_input(pixels))[:, 0, 0]
-        losses = _losses(outputs, batch, POINT_WEIGHT * plan.focus)
-        network.zero_grad()
-        losses.sum().backward()  # type: ignore[no-untyped-call]
-        rate = float(np.interp(step, (0, plan.steps), plan.rates))
-        optimizer.step(rate * min(1, (step + 1) / WARM_UP_STEPS))
-        network.keep_monotonic()
-        errors = outputs[len(batch.boxes) :, 0].detach().sigmoid()
-        sampler.report(batch.background, errors.cpu().numpy())
-        history.append(losses.detach().cpu().numpy())
+    cascade = Step(store, sampler, networks, plan.batch)
+    weights = torch.tensor(LOSS_WEIGHTS, device=device) * LOSS_SCALE
 
-        if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == plan.steps:
-            state = {
-                "network": network.state_dict(),
-                "optimizer": optimizer.state(),
-                "priorities": torch.from_numpy(sampler.priorities),
-                "step": step + 1,
-            }
-            torch.save(state, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            means = np.mean(history, 0).round(4)
-            log.info("%s %d/%d: class, box, points %s", plan.name, step + 1, plan.steps, means)
-            history.clear()
-    checkpoint.replace(work / f"{plan.name}.pt")
+    def learn() -> Tensor:
+        together.zero_grad()
+        losses = cascade.run()
+        torch.autograd.backward((losses * weights).sum())
+        optimizer.step()
+        return losses.detach()
+
+    advance = _recorded(learn) if device.type == "cuda" else learn
+    while done < plan.steps:
+        steps = range(done, min(done + CHECKPOINT_EVERY, plan.steps))
+        # Seeding at each checkpoint makes a resumed run draw what an unbroken one would.
+        torch.manual_seed(zlib.crc32(f"{plan.seed} {done}".encode()))
+        total = torch.zeros(weights.shape, device=device)
+        for step in steps:
+            optimizer.rate.fill_(plan.rate_at(step))
+            total += advance()
+        done = steps.stop
+        state = {"networks": together.state_dict(), "optimizer": optimizer.state(), "step": done}
+        torch.save(state | {"aims": sampler.state_dict()}, checkpoint.with_suffix(".partial"))
+        checkpoint.with_suffix(".partial").replace(checkpoint)
+        means = (total / len(steps)).double().round(decimals=4).tolist()
+        log.info("%d/%d: score, box, points of P, R, O %s", done, plan.steps, means)
+    checkpoint.replace(result)
 
 
-def _losses(outputs: Tensor, batch: Batch, point_weight: float) -> Tensor:
-    def tensor(values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(outputs)
+def _recorded(learn: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """A step as one CUDA graph. Launching its kernels one by one takes longer than running them."""
+    torch.backends.cudnn.benchmark = True
+    torch.set_float32_matmul_precision("high")
+    # These steps compile and tune. The learning rate is still zero.
+    aside = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    aside.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(aside):
+        for _ in range(3):
+            learn()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=aside):
+        losses = learn()
 
-    def distance(found: Tensor, wanted: np.ndarray, weights: np.ndarray, beta: float) -> Tensor:
-        each = functional.smooth_l1_loss(found, tensor(wanted), reduction="none", beta=beta)
-        return (each.mean(1) * tensor(weights)).sum() / max(float(weights.sum()), 1)
+    def replay() -> Tensor:
+        graph.replay()
+        return losses
 
-    faces = outputs[: len(batch.boxes)]
-    losses = [
-        functional.binary_cross_entropy_with_logits(outputs[:, 0], tensor(batch.labels)),
-        BOX_WEIGHT * distance(faces[:, 1:5], batch.boxes, batch.box_weights, 0.03),
-    ]
-    if outputs.shape[1] > 5:
-        points = distance(faces[:, 5:], batch.points, batch.point_weights, 0.005)
-        losses.append(point_weight * points)
-    return torch.stack(losses)
+    return replay

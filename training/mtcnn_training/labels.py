@@ -110,33 +110,3 @@ def read_portrait_points(listing: Path) -> list[tuple[Path, np.ndarray]]:
             raise DataError(f"{listing}, line {number}: {error!r}") from error
         portraits.append((listing.parent / name.replace("\\", "/"), points))
     return portraits
-
-
-def read_portraits(listing: Path, boxed: list[Photo]) -> list[Photo]:
-    """The list's boxes follow another convention, so ours are fitted from the keypoints."""
-    box_from_points = _fit_box_from_points(boxed)
-    photos = []
-    for path, points in read_portrait_points(listing):
-        shape, centre, spread = _normalised(points[None])
-        corners = (shape @ box_from_points).reshape(2, 2) * spread[0] + centre[0]
-        box = np.concatenate([corners[0], corners[1] - corners[0]])[None].astype(np.float32)
-        photos.append(Photo(path, box, points[None], np.zeros(1, bool), exhaustive=False))
-    return photos
-
-
-def _normalised(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    centre = points.mean(1, keepdims=True)
-    spread = np.sqrt(((points - centre) ** 2).mean((1, 2), keepdims=True))
-    return ((points - centre) / spread).reshape(-1, 10), centre, spread
-
-
-def _fit_box_from_points(photos: list[Photo]) -> np.ndarray:
-    boxes = np.concatenate([p.boxes for p in photos])
-    points = np.concatenate([p.points for p in photos])
-    usable = np.isfinite(points).all((1, 2)) & (boxes[:, 3] >= 40)
-    if not usable.any():
-        raise DataError("portraits need main labels with landmarks, to learn their box convention")
-    shape, centre, spread = _normalised(points[usable])
-    corners = np.stack([boxes[usable, :2], boxes[usable, :2] + boxes[usable, 2:]], 1)
-    target = ((corners - centre) / spread).reshape(-1, 4)
-    return np.asarray(np.linalg.lstsq(shape, target, rcond=1e-4)[0])

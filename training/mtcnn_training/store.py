@@ -1,106 +1,157 @@
-"""Decoded photos and their halvings in one mapped file, so that any crop is cheap."""
+"""Every photo and its mipmaps in one tensor, and every face in a table, on the training device."""
 
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
+from torch import Tensor
 
-from .geometry import squares_of
 from .labels import DataError, Photo
+from .worth import worth
 
-HALVINGS = 6
+MIPMAPS = 9
 HELD_ASIDE_ONE_IN = 12
+# A smaller face is learnt where it happens to be in view, but no view is aimed at it.
+SMALLEST_SUBJECT = 9
 
 
-def build(photos: list[Photo], folder: Path) -> None:
-    layout = np.zeros((len(photos), HALVINGS, 3), np.int64)
-    with open(folder / "pixels.bin", "wb") as pixels:
-        for index, photo in enumerate(photos):
-            image = _read_rgb(photo.path)
-            for level in range(HALVINGS):
-                layout[index, level] = pixels.tell(), *image.shape[:2]
-                pixels.write(image.tobytes())
-                height, width = (max(side // 2, 1) for side in image.shape[:2])
-                even = image[: 2 * height, : 2 * width]
-                image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
-    name_hashes = np.array([zlib.crc32(p.path.name.encode()) for p in photos])
-    exhaustive = np.array([p.exhaustive for p in photos])
-    held_aside = name_hashes % HELD_ASIDE_ONE_IN == 0
-    if not (held_aside & exhaustive).any():
-        held_aside[0] = True
-    np.savez(
-        folder / "index.partial.npz",
-        layout=layout,
-        exhaustive=exhaustive,
-        held_aside=held_aside,
-        first_face=np.cumsum([0] + [len(p.boxes) for p in photos]),
-        boxes=np.concatenate([p.boxes for p in photos]),
-        points=np.concatenate([p.points for p in photos]),
-        ignored=np.concatenate([p.ignored for p in photos]),
-    )
-    (folder / "index.partial.npz").replace(folder / "index.npz")
+@dataclass(frozen=True)
+class Collection:
+    """Photos of one kind, and how much of the training they get."""
+
+    photos: list[Photo]
+    share: float
+    point_weight: float = 1
+    # Whether views are aimed at its small faces as often as at its large ones.
+    counts_sizes_alike: bool = False
 
 
-def _read_rgb(path: Path) -> np.ndarray:
+def is_held_aside(photo: Photo) -> bool:
+    return zlib.crc32(photo.path.name.encode()) % HELD_ASIDE_ONE_IN == 0
+
+
+class Pictures(NamedTuple):
+    pixels: Tensor  # red, green and blue in the low bytes of 32
+    layout: Tensor  # [photo, mipmap, 3]: its first pixel, width and height
+
+
+class Store(NamedTuple):
+    pictures: Pictures
+    chances: Tensor  # [photo], cumulative
+    first_face: Tensor  # [photo]
+    face_counts: Tensor
+    most_faces: int
+    boxes: Tensor  # [face, 4]: centre x, centre y, width, height
+    points: Tensor  # [face, 5, 2]
+    point_weights: Tensor  # [face], zero where there are none
+    ignored: Tensor
+    face_chances: Tensor  # [face], of being aimed at
+
+
+def read_mipmaps(path: Path) -> list[np.ndarray]:
+    """A photo as RGBA, then halved again and again as the engine does it."""
     data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
-    if image is None:
+    bgr = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
+    if bgr is None:
         raise DataError(f"{path}: not an image that OpenCV can decode")
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    mipmaps = [cv2.cvtColor(bgr, cv2.COLOR_BGR2RGBA)]
+    while len(mipmaps) < MIPMAPS:
+        height, width = mipmaps[-1].shape[:2]
+        even = cv2.copyMakeBorder(mipmaps[-1], 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        mipmaps.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return mipmaps
 
 
-class Store:
-    """Photos by index, and all their faces in flat arrays."""
+def load_pictures(paths: list[Path], work: Path, device: torch.device, threads: int) -> Pictures:
+    """On a CPU the pixels are a mapped file, which need not fit in memory."""
 
-    def __init__(self, folder: Path) -> None:
-        index = np.load(folder / "index.npz")
-        pixels = np.asarray(np.memmap(folder / "pixels.bin", np.uint8, "r"))
-        self.halvings: list[list[np.ndarray]] = [
-            [pixels[start : start + h * w * 3].reshape(h, w, 3) for start, h, w in levels]
-            for levels in index["layout"].tolist()
-        ]
-        self.sizes: np.ndarray = index["layout"][:, 0, :0:-1]
-        self.exhaustive: np.ndarray = index["exhaustive"]
-        self.held_aside: np.ndarray = index["held_aside"]
-        self.first_face: np.ndarray = index["first_face"]
-        self.boxes: np.ndarray = index["boxes"]
-        self.points: np.ndarray = index["points"]
-        self.ignored: np.ndarray = index["ignored"]
-        self.squares = squares_of(self.boxes)
-        self.photo_of_face = np.repeat(np.arange(len(self.sizes)), np.diff(self.first_face))
+    def read(path: Path) -> tuple[np.ndarray, list[tuple[int, ...]]]:
+        mipmaps = read_mipmaps(path)
+        pixels = np.concatenate([mipmap.view(np.int32).ravel() for mipmap in mipmaps])
+        return pixels, [mipmap.shape[1::-1] for mipmap in mipmaps]
 
-    def faces_in(self, photo: int) -> slice:
-        return slice(self.first_face[photo], self.first_face[photo + 1])
+    file = work / "pixels.bin"
+    layout_file = work / "layout.pt"
+    if device.type == "cpu" and layout_file.exists():
+        return _mapped(file, torch.load(layout_file))
+    on_device = []
+    sizes = []
+    with ThreadPoolExecutor(threads) as pool, open(file, "wb") as mapped:
+        for first in range(0, len(paths), 16 * threads):
+            batch = list(pool.map(read, paths[first : first + 16 * threads]))
+            sizes += [photo_sizes for _, photo_sizes in batch]
+            for pixels, _ in batch:
+                if device.type == "cpu":
+                    mapped.write(pixels.data)
+                else:
+                    on_device.append(torch.from_numpy(pixels).to(device))
+    sides = torch.tensor(sizes)
+    areas = sides.prod(2, keepdim=True)
+    starts = areas.flatten().cumsum(0).view_as(areas) - areas
+    layout = torch.cat([starts, sides], 2).to(device)
+    if device.type != "cpu":
+        return Pictures(torch.cat(on_device), layout)
+    torch.save(layout, layout_file)
+    return _mapped(file, layout)
 
-    def fully_labelled(self, *, held_aside: bool) -> np.ndarray:
-        return np.flatnonzero(self.exhaustive & (self.held_aside == held_aside))
 
-    def crops(
-        self,
-        photos: np.ndarray,
-        centres: np.ndarray,
-        axes: np.ndarray,
-        size: int,
-        coarser: np.ndarray | int = 0,
-    ) -> np.ndarray:
-        """Crop point u in [-0.5, 0.5]^2 shows the photo at centre + axes @ u, black outside.
+def _mapped(file: Path, layout: Tensor) -> Pictures:
+    count = int(layout[:, :, 1:].prod(2).sum())
+    return Pictures(torch.from_file(str(file), shared=True, size=count, dtype=torch.int32), layout)
 
-        A shrinking crop is warped at twice its size and halved, which is close to area resampling.
-        """
-        step = np.hypot(axes[:, 0, 0], axes[:, 1, 0]) / size
-        level = np.floor(np.log2(np.maximum(step / 1.4, 1))).astype(int) + coarser
-        level = np.minimum(level, HALVINGS - 1)
-        shrink = 0.5**level
-        warped = np.where(step * shrink > 1.4, 2 * size, size)
-        linear = axes * (shrink / warped)[:, None, None]
-        origin = centres * shrink[:, None] - 0.5 - linear.sum(2) * ((warped - 1) / 2)[:, None]
-        matrices = np.concatenate([linear, origin[:, :, None]], 2)
-        out = np.empty((len(photos), size, size, 3), np.uint8)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        for i, (photo, k, side) in enumerate(
-            zip(photos.tolist(), level.tolist(), warped.tolist(), strict=True)
-        ):
-            crop = cv2.warpAffine(self.halvings[photo][k], matrices[i], (side, side), flags=flags)
-            out[i] = crop if side == size else cv2.resize(crop, (size, size))
-        return out
+
+def build(collections: list[Collection], work: Path, device: torch.device, threads: int) -> Store:
+    """Leaves out the photos that are held aside."""
+    photos: list[Photo] = []
+    chances = []
+    face_shares = []
+    point_weights: list[float] = []
+    for collection in collections:
+        members = [photo for photo in collection.photos if not is_held_aside(photo)]
+        # A crowd is drawn more often than a portrait, but far less often for each face.
+        weights = np.array([(1 + _subjects(photo).sum()) ** 0.4 for photo in members])
+        photos += members
+        chances.append(collection.share * weights / weights.sum())
+        face_shares += [_face_shares(photo, collection) for photo in members]
+        point_weights += [collection.point_weight] * sum(len(photo.boxes) for photo in members)
+
+    counts = np.array([len(photo.boxes) for photo in photos])
+    boxes = np.concatenate([photo.boxes for photo in photos])
+    points = np.concatenate([photo.points for photo in photos])
+    ignored = np.concatenate([photo.ignored for photo in photos])
+    has_points = np.isfinite(points).all((1, 2))
+    photo_chances = np.concatenate(chances)
+    cumulative = photo_chances.cumsum()
+
+    def tensor(values: np.ndarray) -> Tensor:
+        is_real = values.dtype.kind == "f"
+        return torch.from_numpy(values.astype(np.float32) if is_real else values).to(device)
+
+    return Store(
+        pictures=load_pictures([photo.path for photo in photos], work, device, threads),
+        chances=tensor(cumulative / cumulative[-1]),
+        first_face=tensor(counts.cumsum() - counts),
+        face_counts=tensor(counts),
+        most_faces=int(counts.max()),
+        boxes=tensor(np.hstack([boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:].clip(min=1)])),
+        points=tensor(np.nan_to_num(points)),
+        point_weights=tensor(has_points * np.array(point_weights, float)),
+        ignored=tensor(ignored),
+        face_chances=tensor(np.concatenate(face_shares) * np.repeat(photo_chances, counts)),
+    )
+
+
+def _subjects(photo: Photo) -> np.ndarray:
+    return np.asarray(~photo.ignored & (photo.boxes[:, 2:].max(1) >= SMALLEST_SUBJECT))
+
+
+def _face_shares(photo: Photo, collection: Collection) -> np.ndarray:
+    subjects = _subjects(photo)
+    sizes = torch.from_numpy(photo.boxes[:, 2:].max(1))
+    worths = 1 if collection.counts_sizes_alike else worth(sizes).numpy()
+    return np.asarray(subjects * worths / max(subjects.sum(), 1) ** 0.8)

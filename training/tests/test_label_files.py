@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mtcnn_training.label_files import read_labels
-from mtcnn_training.labels import DataError
+from mtcnn_training.labels import DataError, read_json_lines, read_wider
 
 ASSETS = Path(__file__).parents[2] / "assets"
 
@@ -46,3 +46,22 @@ def test_a_flag_in_quotes_is_an_error(tmp_path):
     (tmp_path / "labels").write_text(json.dumps({"file": "astronaut.png", "faces": [face]}))
     with pytest.raises(DataError, match="invalid should be 0 or 1"):
         read_labels(tmp_path / "labels", ASSETS)
+
+
+def test_the_official_layout_is_read(tmp_path):
+    listing = tmp_path / "wider_face_split" / "wider_face_train_bbx_gt.txt"
+    listing.parent.mkdir()
+    rows = ["a/1.jpg", "0", "0 " * 10, "a/2.jpg", "2", "1 2 3 4 0 0 0 0 0 0", "5 6 7 8 0 0 0 1 0 0"]
+    listing.write_text("\n".join(rows))
+    empty, pair = read_wider(tmp_path)
+    assert len(empty.boxes) == 0
+    assert pair.path == tmp_path / "WIDER_train/images/a/2.jpg"
+    assert pair.boxes.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8]]
+    assert pair.ignored.tolist() == [False, True]
+
+
+def test_a_bad_label_is_named_by_its_line(tmp_path):
+    path = tmp_path / "labels.jsonl"
+    path.write_text('{"file": "a", "faces": []}\n{"file": "b", "faces": [{"box": [1, 2]}]}\n')
+    with pytest.raises(DataError, match=r"labels\.jsonl, line 2"):
+        read_json_lines(path, tmp_path)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mtcnn_training.v2.teacher import Opinion, Teacher
+from mtcnn_training.teacher import Opinion, Teacher
 
 
 class SeesWhite(Teacher):

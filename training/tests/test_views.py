@@ -1,10 +1,10 @@
-"""What v2's views show, and the faces that they are said to hold."""
+"""What training's views show, and the faces that they are said to hold."""
 
 import torch
 from cartoons import write_cartoons
 
 from mtcnn_training import labels
-from mtcnn_training.v2 import aims, boxes, looks, store, views
+from mtcnn_training import sampler, boxes, looks, store, views
 
 
 def test_a_censored_subject_is_a_mosaic_and_no_face(tmp_path):
@@ -12,10 +12,10 @@ def test_a_censored_subject_is_a_mosaic_and_no_face(tmp_path):
     collection = store.Collection(labels.read_json_lines(folder / "labels.jsonl", folder), 1)
     photos = store.build([collection], tmp_path, torch.device("cpu"), 1)
     torch.manual_seed(0)
-    aim = aims.Aims(photos).draw(2000)
+    aim = sampler.Sampler(photos).draw(2000)
     drawn = views.draw_views(photos, aim, reach=10)
     faces = views.faces_in(photos, drawn)
-    has_subject = (boxes.overlap(faces.boxes, drawn.subject[:, None]) > 0.5).any(1)
+    has_subject = (boxes.iou(faces.boxes, drawn.subject[:, None]) > 0.5).any(1)
     assert drawn.censored.sum() > 10
     assert not has_subject[drawn.censored].any()
     assert has_subject[aim.is_face & drawn.is_true_to_labels()].float().mean() > 0.9

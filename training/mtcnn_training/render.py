@@ -5,10 +5,10 @@ from torch import Tensor
 
 from . import looks as looks_module
 from .looks import Looks
-from .store import HALVINGS, Pictures
+from .store import MIPMAPS, Pictures
 from .views import Views
 
-# A sample covers at most two pixels of its halving, so it touches three.
+# A sample covers at most two pixels of its mipmap, so it touches three.
 TAPS = 3
 
 
@@ -56,9 +56,9 @@ def _sample(
     pictures: Pictures, photo: Tensor, x: Tensor, y: Tensor, footprint: Tensor
 ) -> tuple[list[Tensor], Tensor]:
     """The mean colour around each point, and the share of that area inside the photo."""
-    halving = footprint.log2().floor().clamp(0, HALVINGS - 1)
-    start, width, height = pictures.layout[photo, halving.long()][:, None, None].unbind(3)
-    scale = (0.5**halving)[:, None, None]
+    mipmap = footprint.log2().floor().clamp(0, MIPMAPS - 1)
+    start, width, height = pictures.layout[photo, mipmap.long()][:, None, None].unbind(3)
+    scale = (0.5**mipmap)[:, None, None]
     window = (footprint[:, None, None] * scale).clamp(1, TAPS - 1)
     columns = _taps(x * scale, window, width)
     rows = _taps(y * scale, window, height)

@@ -13,8 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..geometry import overlap
-from ..labels import DataError, Photo
+from .geometry import iou
+from .labels import DataError, Photo
 from .teacher import Teacher
 
 # The second is for faces too large for the teacher at their own size.
@@ -55,7 +55,7 @@ def _opinion(teacher: Teacher, path: Path) -> list[list[float]]:
 def screened(photo: Photo, opinion: np.ndarray) -> Photo:
     seen = opinion[:, :4]
     scores = opinion[:, 4]
-    is_same = overlap(seen[:, None], photo.boxes[None]) >= SAME_FACE
+    is_same = iou(seen[:, None], photo.boxes[None]) >= SAME_FACE
     is_faint = (is_same * scores[:, None]).max(0, initial=0) < FAINTEST_FACE
     unlabelled = seen[(scores >= UNLABELLED_FACE) & ~is_same.any(1)]
     no_points = np.full((len(unlabelled), 5, 2), np.nan, np.float32)

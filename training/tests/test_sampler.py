@@ -1,4 +1,4 @@
-"""What v2's training dwells on, and what it is spared."""
+"""What training dwells on, and what it is spared."""
 
 from pathlib import Path
 
@@ -7,14 +7,14 @@ import torch
 from cartoons import write_cartoons
 
 from mtcnn_training import labels
-from mtcnn_training.v2 import aims, store
-from mtcnn_training.v2.screening import screened
+from mtcnn_training import sampler, store
+from mtcnn_training.screening import screened
 
 
 def test_missed_faces_and_false_ones_come_again(tmp_path):
     folder = write_cartoons(tmp_path)
     collection = store.Collection(labels.read_json_lines(folder / "labels.jsonl", folder), 1)
-    table = aims.Aims(store.build([collection], tmp_path, torch.device("cpu"), 1))
+    table = sampler.Sampler(store.build([collection], tmp_path, torch.device("cpu"), 1))
     torch.manual_seed(0)
     rows = torch.arange(table.faces)
     before = table.draw(20_000)

@@ -12,14 +12,14 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from ..geometry import overlap
-from ..labels import DataError, read_portrait_points
+from .geometry import iou
+from .labels import DataError, read_portrait_points
 from .teacher import Opinion, Teacher
 
 SUFFIXES = {".jpg", ".jpeg", ".png"}
 JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
-# A box that someone else also drew, in whatever convention, needs no more than this overlap.
-CONFIRMING_OVERLAP = 0.3
+# A box that someone else also drew, in whatever convention, needs no more than this IoU.
+CONFIRMING_IOU = 0.3
 # The teacher misses people who lie down or tumble, who must not be learnt as background. So it
 # looks again at the other turns, for large faces only.
 TURNED_ZOOM = 0.5
@@ -49,7 +49,7 @@ ANIMALS = Kind("animals", longest_side=320, zoom=1, sure=2, doubtful=0.72)
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Sample:
     """A photo, and what is known of it already."""
 
     path: Path
@@ -57,18 +57,18 @@ class Lesson:
     points: np.ndarray | None = None  # [5, 2], of one face
 
 
-def lessons_in(folder: Path) -> list[Lesson]:
+def samples_in(folder: Path) -> list[Sample]:
     """Every photo under a folder, with the Pascal VOC file of the same name if there is one."""
     files = sorted(folder.rglob("*"))
     boxes_files = {path.stem: path for path in files if path.suffix == ".xml"}
     photos = [path for path in files if path.suffix.lower() in SUFFIXES]
     if not photos:
         raise DataError(f"{folder}: no JPEG or PNG photos")
-    return [Lesson(path, boxes_files.get(path.stem)) for path in photos]
+    return [Sample(path, boxes_files.get(path.stem)) for path in photos]
 
 
-def portrait_lessons(listing: Path) -> list[Lesson]:
-    return [Lesson(path, points=points) for path, points in read_portrait_points(listing)]
+def portrait_samples(listing: Path) -> list[Sample]:
+    return [Sample(path, points=points) for path, points in read_portrait_points(listing)]
 
 
 def copy_name(number: int) -> str:
@@ -76,27 +76,27 @@ def copy_name(number: int) -> str:
 
 
 def teach(
-    teacher: Teacher, kind: Kind, lessons: Iterable[Lesson], folder: Path, threads: int
+    teacher: Teacher, kind: Kind, samples: Iterable[Sample], folder: Path, threads: int
 ) -> None:
     """Writes the copies and, last, their `labels.jsonl`."""
     folder.mkdir(parents=True, exist_ok=True)
 
-    def label(numbered: tuple[int, Lesson]) -> str:
-        number, lesson = numbered
-        return json.dumps(_copy_and_label(teacher, kind, lesson, folder / copy_name(number)))
+    def label(numbered: tuple[int, Sample]) -> str:
+        number, sample = numbered
+        return json.dumps(_copy_and_label(teacher, kind, sample, folder / copy_name(number)))
 
     with ThreadPoolExecutor(threads) as pool:
-        lines = list(pool.map(label, enumerate(lessons)))
+        lines = list(pool.map(label, enumerate(samples)))
     partial = folder / "labels.partial"
     partial.write_text("\n".join(lines))
     partial.replace(folder / "labels.jsonl")
     log.info("labelled %d photos in %s", len(lines), folder)
 
 
-def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) -> dict[str, Any]:
-    image = cv2.imread(str(lesson.path))
+def _copy_and_label(teacher: Teacher, kind: Kind, sample: Sample, copy: Path) -> dict[str, Any]:
+    image = cv2.imread(str(sample.path))
     if image is None:
-        raise DataError(f"{lesson.path}: not an image that OpenCV can decode")
+        raise DataError(f"{sample.path}: not an image that OpenCV can decode")
     scale = min(kind.longest_side / max(image.shape), 1)
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     cv2.imwrite(str(copy), image, JPEG_OPTIONS)
@@ -107,7 +107,7 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
         for box, score in zip(opinion.boxes, opinion.scores, strict=True)
     ]
     confirmed = set()
-    for box in drawn_boxes(lesson) * scale:
+    for box in drawn_boxes(sample) * scale:
         index = _best_match(opinion, box)
         if index is None:
             faces.append({"box": box.round(1).tolist(), "invalid": 1})
@@ -115,8 +115,8 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
         else:
             faces[index]["invalid"] = 0
         confirmed.add(index)
-    if lesson.points is not None:
-        points = lesson.points * scale
+    if sample.points is not None:
+        points = sample.points * scale
         spread = points.std(0).mean()
         around = np.concatenate([points.mean(0) - 2.3 * spread, [4.6 * spread] * 2])
         index = _best_match(opinion, around)
@@ -127,33 +127,33 @@ def _copy_and_label(teacher: Teacher, kind: Kind, lesson: Lesson, copy: Path) ->
     faces = [faces[i] for i in sorted(kept)]
     if kind.has_turned_faces:
         _add_turned_faces(faces, teacher.look_turned(image, TURNED_ZOOM))
-    return {"file": copy.name, "source": lesson.path.name, "faces": faces}
+    return {"file": copy.name, "source": sample.path.name, "faces": faces}
 
 
 def _add_turned_faces(faces: list[dict[str, Any]], turned: Opinion) -> None:
     for box in turned.boxes[turned.scores >= TURNED_FACE]:
         known = np.array([face["box"] for face in faces]).reshape(-1, 4)
-        if not (overlap(known, box[None]) >= CONFIRMING_OVERLAP).any():
+        if not (iou(known, box[None]) >= CONFIRMING_IOU).any():
             faces.append({"box": box.round(1).tolist(), "invalid": 1})
 
 
 def _best_match(opinion: Opinion, box: np.ndarray) -> int | None:
-    matches = np.flatnonzero(overlap(opinion.boxes, box[None]) >= CONFIRMING_OVERLAP)
+    matches = np.flatnonzero(iou(opinion.boxes, box[None]) >= CONFIRMING_IOU)
     return int(matches[0]) if len(matches) else None
 
 
-def drawn_boxes(lesson: Lesson, names: Container[str] | None = None) -> np.ndarray:
+def drawn_boxes(sample: Sample, names: Container[str] | None = None) -> np.ndarray:
     """Those in its Pascal VOC file: all of them, or the objects with these names."""
-    if lesson.boxes_file is None:
+    if sample.boxes_file is None:
         return np.zeros((0, 4))
     try:
         rows = [
             [float(box.findtext(edge, "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
-            for thing in ElementTree.parse(lesson.boxes_file).iter("object")
+            for thing in ElementTree.parse(sample.boxes_file).iter("object")
             if names is None or thing.findtext("name") in names
             for box in thing.iter("bndbox")
         ]
     except (ElementTree.ParseError, ValueError) as error:
-        raise DataError(f"{lesson.boxes_file}: {error}") from error
+        raise DataError(f"{sample.boxes_file}: {error}") from error
     corners = np.array(rows).reshape(-1, 4)
     return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])

@@ -11,7 +11,7 @@ import onnxruntime
 STRIDES = (8, 16, 32)
 ANCHORS_PER_CELL = 2
 LOWEST_SCORE = 0.1
-OVERLAP = 0.4
+MOST_IOU = 0.4
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Teacher:
         corners = np.concatenate(corners_by_stride).clip(0, (width, height, width, height)) / zoom
         boxes = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
         scores = np.concatenate(scores_by_stride)
-        kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, OVERLAP), int)
+        kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, MOST_IOU), int)
         return Opinion(boxes[kept], scores[kept])
 
     def look_turned(self, bgr: np.ndarray, zoom: float) -> Opinion:

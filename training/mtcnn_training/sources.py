@@ -1,13 +1,13 @@
-"""The photos that v2 learns from, and how much of the training each kind gets."""
+"""The photos that a model learns from, and how much of the training each kind gets."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..labels import DataError, Photo, read_json_lines
+from .labels import DataError, Photo, read_json_lines
 from .store import Collection
 from .teacher import Teacher
-from .teaching import ANIMALS, MASKED, PEOPLE, PORTRAITS, THINGS, Kind, Lesson, teach
+from .teaching import ANIMALS, MASKED, PEOPLE, PORTRAITS, THINGS, Kind, Sample, teach
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
 LABELLED_SHARE = 0.5
@@ -21,17 +21,17 @@ class Source:
     """Photos of one kind that the teacher must label."""
 
     kind: Kind
-    lessons: list[Lesson]
+    samples: list[Sample]
 
     def folder_name(self) -> str:
         """Changes with anything that would change the labels, short of the photos' pixels."""
         digest = hashlib.sha256(repr(self.kind).encode())
-        for lesson in self.lessons:
-            digest.update(f"{lesson.path.name} {lesson.path.stat().st_size}".encode())
-            if lesson.boxes_file is not None:
-                digest.update(lesson.boxes_file.read_bytes())
-            if lesson.points is not None:
-                digest.update(lesson.points.tobytes())
+        for sample in self.samples:
+            digest.update(f"{sample.path.name} {sample.path.stat().st_size}".encode())
+            if sample.boxes_file is not None:
+                digest.update(sample.boxes_file.read_bytes())
+            if sample.points is not None:
+                digest.update(sample.points.tobytes())
         return f"{self.kind.name}-{digest.hexdigest()[:12]}"
 
 
@@ -43,7 +43,7 @@ def label_all(sources: list[Source], teacher: Path | None, work: Path, threads: 
             continue
         if teacher is None:
             raise DataError(f"the {source.kind.name} have no boxes: name a --teacher")
-        teach(Teacher(teacher), source.kind, source.lessons, folder, threads)
+        teach(Teacher(teacher), source.kind, source.samples, folder, threads)
     return folders
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import boxes, losses
-from .aims import Aim, Aims
-from .chance import Dice, draw_by_weight
+from .sampler import Aim, Sampler
+from .randomness import RandomGenerator, draw_by_weight
 from .looks import Looks, draw_looks
 from .losses import Losses, Marks
 from .networks import PNET, PNET_STRIDE, Network
@@ -49,7 +49,7 @@ class Candidates(NamedTuple):
 @dataclass
 class Step:
     store: Store
-    aims: Aims
+    sampler: Sampler
     networks: list[Network]
     batch: int
 
@@ -64,7 +64,7 @@ class Step:
 
     def run(self) -> Tensor:
         """`[stage, 3]`: score, box and keypoints."""
-        aim = self.aims.draw(self.batch)
+        aim = self.sampler.draw(self.batch)
         views = draw_views(self.store, aim, reach=0.42 * CELLS_ACROSS * PNET_STRIDE)
         scene = Scene(aim, views, draw_looks(views), faces_in(self.store, views))
         first, proposals = self._propose(scene)
@@ -117,11 +117,11 @@ class Step:
 
     def _for_output(self, scene: Scene, refined: Candidates) -> Candidates:
         """Faces, the larger and harder the likelier, and the background that R likes best."""
-        overlaps = boxes.overlap(refined.boxes[:, None], scene.faces.boxes[refined.view])
+        ious = boxes.iou(refined.boxes[:, None], scene.faces.boxes[refined.view])
         ignored = scene.faces.ignored[refined.view]
-        nearness, face = (overlaps * ~ignored).max(1)
+        nearness, face = (ious * ~ignored).max(1)
         is_face = nearness > 0.4
-        is_background = ~is_face & ((overlaps * ignored).amax(1) < 0.25)
+        is_background = ~is_face & ((ious * ignored).amax(1) < 0.25)
         size = boxes.side(refined.boxes) / scene.views.pixel[refined.view]
         point_weight = scene.faces.point_weights[refined.view, face]
         size_merit = worth(size).log()
@@ -136,7 +136,7 @@ class Step:
         return refined.take(torch.cat([faces, background]))
 
     def _take_note(self, scene: Scene, judged: Candidates, marks: Marks) -> None:
-        """Tells the aims what the cascade still gets wrong."""
+        """Tells the sampler what the cascade still gets wrong."""
         aim = Aim(*(values[judged.view] for values in scene.aim))
         views = Views(*(values[judged.view] for values in scene.views))
         chances = judged.logits.sigmoid()
@@ -144,12 +144,12 @@ class Step:
         mistaken = chances * (1 - marks.target) * marks.is_counted
         mistaken *= harm(boxes.side(judged.boxes) / views.pixel).sqrt()
         errors = torch.where(aim.is_face, missed, mistaken)
-        self.aims.grade(aim.row, errors, judged.is_subject & views.is_true_to_labels())
+        self.sampler.grade(aim.row, errors, judged.is_subject & views.is_true_to_labels())
 
-        overlaps = boxes.overlap(judged.boxes[:, None], scene.faces.boxes[judged.view])
-        is_new = (overlaps.amax(1) < 0.25) & ~judged.is_subject & views.is_true_to_labels()
+        ious = boxes.iou(judged.boxes[:, None], scene.faces.boxes[judged.view])
+        is_new = (ious.amax(1) < 0.25) & ~judged.is_subject & views.is_true_to_labels()
         stored = in_stored_photo(views, judged.boxes)
-        self.aims.remember(views.photo, stored, mistaken * is_new)
+        self.sampler.remember(views.photo, stored, mistaken * is_new)
 
     def _images(self, scene: Scene, view: Tensor, centres: Tensor, sides: Tensor, size: int) -> Any:
         grain = torch.randn(size, size, device=self.device)
@@ -161,7 +161,7 @@ class Step:
 def _subject_cells(scene: Scene, found: Tensor, logits: Tensor) -> Tensor:
     """`[view, cell]`: in each aimed view, P's best cell on the subject, however weak."""
     subject = boxes.intersection(scene.views.subject, scene.views.frame)
-    fit = boxes.overlap(found, subject[:, None]).clamp(max=0.45)
+    fit = boxes.iou(found, subject[:, None]).clamp(max=0.45)
     best = (logits + 2 * FIRST * fit).argmax(1, keepdim=True)
     cells = torch.arange(logits.shape[1], device=logits.device)
     return (cells == best) & scene.aim.is_aimed()[:, None]
@@ -174,10 +174,10 @@ def _fused(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _jittered(found: Tensor) -> Tensor:
     """The stage before places boxes better on its own training photos than it will on others."""
-    dice = Dice(len(found), found.device)
+    rng = RandomGenerator(len(found), found.device)
     # After an overflow in half precision, a box must still name pixels that exist.
     found = found.nan_to_num(1, 1, 1)
-    strength = torch.where(dice.chance(0.15, 1), 2.2, 0.8)
-    centres = boxes.centre(found) + dice.normal(0.05, 2) * strength * boxes.side(found)[:, None]
-    extents = boxes.extent(found) * (dice.normal(0.08, 1) * strength).exp()
+    strength = torch.where(rng.chance(0.15, 1), 2.2, 0.8)
+    centres = boxes.centre(found) + rng.normal(0.05, 2) * strength * boxes.side(found)[:, None]
+    extents = boxes.extent(found) * (rng.normal(0.08, 1) * strength).exp()
     return torch.cat([centres, extents.clamp(min=0.5)], 1)

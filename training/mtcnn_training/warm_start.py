@@ -8,8 +8,8 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from ..labels import DataError
-from .aims import Aims
+from .labels import DataError
+from .sampler import Sampler
 from .networks import DESIGNS, Layer, Network
 from .step import Step
 from .store import Store
@@ -29,7 +29,7 @@ def warm_start(folder: Path, store: Store, batch: int) -> list[Network]:
         moments[conv].append(torch.stack([values.mean((0, 2, 3)), values.square().mean((0, 2, 3))]))
 
     hooks = [layer.conv.register_forward_hook(note) for layer in layers]
-    step = Step(store, Aims(store), networks, batch)
+    step = Step(store, Sampler(store), networks, batch)
     step.forwards = list(networks)
     for _ in range(MEASURED_BATCHES):
         step.run()

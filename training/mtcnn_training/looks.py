@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import boxes
-from .chance import Dice
+from .randomness import RandomGenerator
 from .views import Views
 
 
@@ -37,72 +37,72 @@ class Looks(NamedTuple):
 
 
 def draw_looks(views: Views) -> Looks:
-    dice = Dice(len(views.photo), views.photo.device)
+    rng = RandomGenerator(len(views.photo), views.photo.device)
     subject_size = boxes.side(views.subject)
     size_in_photo = subject_size / views.pixel
     # A face of a few pixels does not survive harsh treatment, and would only teach guessing.
     is_sturdy = size_in_photo >= 24
 
-    is_grey = dice.chance(0.2)
-    cast = (dice.normal(0.07, 3) * ~is_grey[:, None]).exp()
-    hue = dice.uniform(0, 1, 3) ** 2
-    coloured_light = (hue / hue.amax(1, keepdim=True)).clamp(min=0.03) * dice.uniform(0.7, 1.25, 1)
-    cast = torch.where(dice.chance(0.07, 1), coloured_light, cast)
-    is_dark = dice.chance(0.07) & is_sturdy
-    exposure = torch.where(is_dark, dice.log_uniform(0.04, 0.4), (dice.normal(0.24) - 0.04).exp())
-    is_backlit = dice.chance(0.045) & is_sturdy & ~is_dark
-    silhouette_extent = boxes.extent(views.subject) * dice.log_uniform(1.05, 2.2, 1)
-    silhouette_centre = boxes.centre(views.subject) + dice.normal(0.06, 2) * subject_size[:, None]
+    is_grey = rng.chance(0.2)
+    cast = (rng.normal(0.07, 3) * ~is_grey[:, None]).exp()
+    hue = rng.uniform(0, 1, 3) ** 2
+    coloured_light = (hue / hue.amax(1, keepdim=True)).clamp(min=0.03) * rng.uniform(0.7, 1.25, 1)
+    cast = torch.where(rng.chance(0.07, 1), coloured_light, cast)
+    is_dark = rng.chance(0.07) & is_sturdy
+    exposure = torch.where(is_dark, rng.log_uniform(0.04, 0.4), (rng.normal(0.24) - 0.04).exp())
+    is_backlit = rng.chance(0.045) & is_sturdy & ~is_dark
+    silhouette_extent = boxes.extent(views.subject) * rng.log_uniform(1.05, 2.2, 1)
+    silhouette_centre = boxes.centre(views.subject) + rng.normal(0.06, 2) * subject_size[:, None]
 
-    is_mask = dice.chance(0.25)
-    mask_place = torch.stack([dice.normal(0.04), dice.normal(0.04) + 0.27], 1)
-    mask_extent = torch.stack([dice.uniform(0.6, 0.85), dice.uniform(0.4, 0.55)], 1)
-    place = torch.where(is_mask[:, None], mask_place, dice.uniform(-0.6, 0.6, 2))
-    extent = torch.where(is_mask[:, None], mask_extent, dice.log_uniform(0.15, 0.8, 2))
+    is_mask = rng.chance(0.25)
+    mask_place = torch.stack([rng.normal(0.04), rng.normal(0.04) + 0.27], 1)
+    mask_extent = torch.stack([rng.uniform(0.6, 0.85), rng.uniform(0.4, 0.55)], 1)
+    place = torch.where(is_mask[:, None], mask_place, rng.uniform(-0.6, 0.6, 2))
+    extent = torch.where(is_mask[:, None], mask_extent, rng.log_uniform(0.15, 0.8, 2))
     # A mask leaves the eyes, so a smaller face survives it.
-    is_covered = dice.chance(0.28) & (size_in_photo >= torch.where(is_mask, 11, 16))
+    is_covered = rng.chance(0.28) & (size_in_photo >= torch.where(is_mask, 11, 16))
     extent = torch.where(is_covered[:, None], extent, 1e-4)
     # The eyes are where the slit is only if the view is about upright.
-    is_veiled = dice.chance(0.03) & is_sturdy & (views.axes[:, 1, 1] > 0.97 * views.step)
+    is_veiled = rng.chance(0.03) & is_sturdy & (views.axes[:, 1, 1] > 0.97 * views.step)
     is_mask |= is_veiled
-    veil_extent = torch.stack([dice.uniform(1, 1.6), dice.uniform(1.5, 2.6)], 1)
-    veil_place = torch.stack([dice.normal(0.03), veil_extent[:, 1] / 2 - dice.uniform(0.4, 0.8)], 1)
+    veil_extent = torch.stack([rng.uniform(1, 1.6), rng.uniform(1.5, 2.6)], 1)
+    veil_place = torch.stack([rng.normal(0.03), veil_extent[:, 1] / 2 - rng.uniform(0.4, 0.8)], 1)
     place = torch.where(is_veiled[:, None], veil_place, place)
     extent = torch.where(is_veiled[:, None], veil_extent, extent) * subject_size[:, None]
-    slit_place = torch.stack([dice.normal(0.02), dice.normal(0.02) - 0.11], 1)
-    slit_extent = torch.stack([dice.uniform(0.6, 0.8), dice.uniform(0.2, 0.34)], 1)
+    slit_place = torch.stack([rng.normal(0.02), rng.normal(0.02) - 0.11], 1)
+    slit_extent = torch.stack([rng.uniform(0.6, 0.8), rng.uniform(0.2, 0.34)], 1)
     slit = torch.cat([slit_place, torch.where(is_veiled[:, None], slit_extent, 1e-4)], 1)
     slit = slit * subject_size[:, None] + functional.pad(boxes.centre(views.subject), (0, 2))
-    lightness = dice.uniform(0.02, 0.95, 1) ** torch.where(is_veiled[:, None], 2.5, 1)
+    lightness = rng.uniform(0.02, 0.95, 1) ** torch.where(is_veiled[:, None], 2.5, 1)
     cover_centre = boxes.centre(views.subject) + place * subject_size[:, None]
-    waves = dice.normal(9, 2) / subject_size[:, None]
+    waves = rng.normal(9, 2) / subject_size[:, None]
     # Hands, signs and shoulders hide real faces, and they look like the rest of the photo.
-    bearing = dice.uniform(-0.3, math.pi + 0.3)
-    distance = dice.uniform(1, 2) * subject_size * (dice.chance(0.6) & ~is_mask)
+    bearing = rng.uniform(-0.3, math.pi + 0.3)
+    distance = rng.uniform(1, 2) * subject_size * (rng.chance(0.6) & ~is_mask)
     # Without these, hair and shoulders alone come to pass for a face.
-    mosaic_extent = boxes.extent(views.subject) * dice.uniform(1.1, 1.6, 1)
+    mosaic_extent = boxes.extent(views.subject) * rng.uniform(1.1, 1.6, 1)
     mosaic_extent = torch.where(views.censored[:, None], mosaic_extent, 1e-4)
 
     return Looks(
-        blur=torch.where(dice.chance(0.1), dice.uniform(1.2, 2.6), dice.uniform(0.7, 1.1)),
-        saturation=torch.where(is_grey, 0, dice.uniform(0.55, 1.4)),
+        blur=torch.where(rng.chance(0.1), rng.uniform(1.2, 2.6), rng.uniform(0.7, 1.1)),
+        saturation=torch.where(is_grey, 0, rng.uniform(0.55, 1.4)),
         gains=cast * exposure[:, None],
-        gamma=dice.normal(0.22).exp(),
-        haze=dice.normal(0.045) * exposure.clamp(max=1) * ~is_backlit,
-        noise=dice.log_uniform(0.001, 0.025) * exposure.clamp(max=1).sqrt(),
-        shading=dice.normal(0.45, 2) * dice.chance(0.3, 1),
+        gamma=rng.normal(0.22).exp(),
+        haze=rng.normal(0.045) * exposure.clamp(max=1) * ~is_backlit,
+        noise=rng.log_uniform(0.001, 0.025) * exposure.clamp(max=1).sqrt(),
+        shading=rng.normal(0.45, 2) * rng.chance(0.3, 1),
         silhouette=torch.cat([silhouette_centre, silhouette_extent], 1),
-        shadow=torch.where(is_backlit, dice.log_uniform(0.05, 0.45), 1),
-        glare=torch.where(is_backlit, dice.uniform(0.2, 0.95), 0),
+        shadow=torch.where(is_backlit, rng.log_uniform(0.05, 0.45), 1),
+        glare=torch.where(is_backlit, rng.uniform(0.2, 0.95), 0),
         cover=torch.cat([cover_centre, extent], 1),
-        cover_turn=torch.where(is_mask, dice.normal(0.1), dice.uniform(0, math.pi)),
-        cover_roundness=dice.uniform(0, 1),
-        cover_colour=(lightness * dice.normal(0.25, 3).exp()).clamp(max=1),
-        cover_stripes=torch.cat([waves, dice.uniform(0, 0.3, 1)], 1),
+        cover_turn=torch.where(is_mask, rng.normal(0.1), rng.uniform(0, math.pi)),
+        cover_roundness=rng.uniform(0, 1),
+        cover_colour=(lightness * rng.normal(0.25, 3).exp()).clamp(max=1),
+        cover_stripes=torch.cat([waves, rng.uniform(0, 0.3, 1)], 1),
         cover_shift=torch.stack([bearing.cos(), bearing.sin()], 1) * distance[:, None],
         slit=slit,
         mosaic=torch.cat([boxes.centre(views.subject), mosaic_extent], 1),
-        mosaic_cells=dice.uniform(1, 5.5).floor(),
+        mosaic_cells=rng.uniform(1, 5.5).floor(),
     )
 
 

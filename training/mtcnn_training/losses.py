@@ -16,16 +16,16 @@ TOLERATED = (3.0, 26.0)
 
 
 class Ramp(NamedTuple):
-    """The overlaps between which a target rises from 0 to 1."""
+    """The IoUs between which a target rises from 0 to 1."""
 
     low: float
     high: float
 
-    def of(self, overlap: Tensor) -> Tensor:
-        return ((overlap - self.low) / (self.high - self.low)).clamp(0, 1)
+    def of(self, iou: Tensor) -> Tensor:
+        return ((iou - self.low) / (self.high - self.low)).clamp(0, 1)
 
 
-# A later stage can mend a rough box. The last one's is right from an overlap of a half.
+# A later stage can mend a rough box. The last one's is right from an IoU of a half.
 ROUGH = Ramp(0.25, 0.55)
 FINAL = Ramp(0.4, 0.6)
 
@@ -64,7 +64,7 @@ def proposal_losses(
     is_unsure = (tolerated & ~answered & (distance < 1.5 * radius)).any(2)
 
     wanted = pick(faces.boxes, face)
-    target = ROUGH.of(boxes.overlap(found.detach(), wanted)) * is_face
+    target = ROUGH.of(boxes.iou(found.detach(), wanted)) * is_face
     entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
     # Most cells are plain background, so they count by how wrong they are.
     weights = worth(boxes.side(wanted) / pixels[:, None]).sqrt()
@@ -74,8 +74,8 @@ def proposal_losses(
 
 
 def mark(proposed: Tensor, found: Tensor, faces: Faces, ramp: Ramp) -> Marks:
-    before = boxes.overlap(proposed[:, None], faces.boxes)
-    after = boxes.overlap(found[:, None], faces.boxes)
+    before = boxes.iou(proposed[:, None], faces.boxes)
+    after = boxes.iou(found[:, None], faces.boxes)
     target = ramp.of((after * ~faces.ignored).amax(1))
     near_ignored = (torch.maximum(before, after) * faces.ignored).amax(1) > 0.25
     return Marks(target, ~near_ignored | (target > 0.5))
@@ -90,7 +90,7 @@ def crop_losses(
     score = _weighted_mean(entropy, marks.is_counted.float())
 
     found = boxes.placed(outputs, boxes.centre(proposed), sides)
-    before = boxes.overlap(proposed[:, None], faces.boxes)
+    before = boxes.iou(proposed[:, None], faces.boxes)
     nearness, face = (before * ~faces.ignored).max(1)
     wanted = pick(faces.boxes, face)
     box = _box_loss(found, wanted, Ramp(0.2, 0.35).of(nearness))

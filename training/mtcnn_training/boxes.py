@@ -32,7 +32,7 @@ def intersection(a: Tensor, b: Tensor) -> Tensor:
     return torch.cat([(low + high) / 2, (high - low).clamp(min=0)], -1)
 
 
-def overlap(a: Tensor, b: Tensor) -> Tensor:
+def iou(a: Tensor, b: Tensor) -> Tensor:
     shared = area(intersection(a, b))
     return shared / (area(a) + area(b) - shared).clamp(min=1e-6)
 

@@ -1,4 +1,4 @@
-"""Faces of one size tend to be at one height in a photo. This is the engine's `company.rs`."""
+"""Faces of one size tend to be at one height in a photo. This is the engine's `context_prior.rs`."""
 
 import math
 
@@ -10,15 +10,15 @@ from . import boxes
 # Another face counts for nothing at so many sides above or below, or at this ratio of sizes.
 REACH = 3
 LEAST_RATIO = 0.6
-# In faces. Company grows with the logarithm of their number from the first, and stops at the last.
+# In faces. The prior grows with the logarithm of their number from the first, and stops at the last.
 LITTLE = 0.3
 PLENTY = 30
-# In pixels. Company fades between these sides, since a large face can be judged by its looks.
+# In pixels. It fades between these sides, since a large face can be judged by its looks.
 SMALL = 32
 LARGE = 192
 
 
-def company(found: Tensor, chances: Tensor) -> Tensor:
+def context_prior(found: Tensor, chances: Tensor) -> Tensor:
     """For each of a photo's boxes, given the chance that each is a face: 0 when it is alone."""
     sides = boxes.side(found)
     heights = boxes.centre(found)[:, 1]

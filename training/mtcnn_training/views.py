@@ -10,10 +10,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..geometry import MIRRORED_POINTS
+from .geometry import MIRRORED_POINTS
 from . import boxes
-from .aims import Aim
-from .chance import Dice
+from .sampler import Aim
+from .randomness import RandomGenerator
 from .store import Store
 
 MOST_FACES_IN_VIEW = 48
@@ -55,65 +55,65 @@ class Faces(NamedTuple):
 
 def draw_views(store: Store, aim: Aim, reach: float) -> Views:
     """The subject's centre is within `reach` of the middle."""
-    dice = Dice(len(aim.photo), aim.photo.device)
+    rng = RandomGenerator(len(aim.photo), aim.photo.device)
     photo = aim.photo
     box = aim.box
     aimed = aim.is_aimed()
 
     size = store.pictures.layout[photo, 0, 1:].float()
-    wanted_size = dice.log_uniform(*SUBJECT_SIZES)
+    wanted_size = rng.log_uniform(*SUBJECT_SIZES)
     coarsest = (size.amin(1) / SMALLEST_PHOTO).clamp(min=2 * FINEST_STEP)
-    any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** dice.uniform(0, 1)
+    any_step = FINEST_STEP * (coarsest / FINEST_STEP) ** rng.uniform(0, 1)
     step = torch.where(aimed, boxes.side(box) / wanted_size, any_step)
-    step = torch.maximum(step, dice.uniform(FINEST_STEP, 2.2))
+    step = torch.maximum(step, rng.uniform(FINEST_STEP, 2.2))
     subject_size = torch.where(aimed, boxes.side(box) / step, wanted_size)
-    target = torch.where(aimed[:, None], boxes.centre(box), size * dice.uniform(0.1, 0.9, 2))
+    target = torch.where(aimed[:, None], boxes.centre(box), size * rng.uniform(0.1, 0.9, 2))
 
     # The first level is at half size. Some imagined photos are smaller than the stored ones.
     # That way the many large faces, masked ones among them, teach small faces too.
-    shrunk = torch.where(dice.chance(0.35), dice.uniform(0, 3.5), 0)
+    shrunk = torch.where(rng.chance(0.35), rng.uniform(0, 3.5), 0)
     # Others are larger, and so as soft as video is. A speck that is enlarged is no longer a face.
-    is_enlarged = dice.chance(0.2) & (~aim.is_face | (boxes.side(box) >= SMALLEST_ENLARGED))
-    shrunk = torch.where(is_enlarged, dice.uniform(-2.5, 0), shrunk)
+    is_enlarged = rng.chance(0.2) & (~aim.is_face | (boxes.side(box) >= SMALLEST_ENLARGED))
+    shrunk = torch.where(is_enlarged, rng.uniform(-2.5, 0), shrunk)
     pixel = 0.5 ** (step.log2() - shrunk).round().clamp(min=1)
 
-    overturned = dice.chance(0.012) & (subject_size / pixel >= 32)
-    rolled = dice.chance(0.13) & (subject_size / pixel >= SMALLEST_ROLLED)
-    axes = _turns(dice, rolled, overturned) * step[:, None, None]
-    place = dice.uniform(-reach, reach, 2)
+    overturned = rng.chance(0.012) & (subject_size / pixel >= 32)
+    rolled = rng.chance(0.13) & (subject_size / pixel >= SMALLEST_ROLLED)
+    axes = _turns(rng, rolled, overturned) * step[:, None, None]
+    place = rng.uniform(-reach, reach, 2)
     imagined_extent = torch.stack([0.8 * subject_size, subject_size], 1)
     extent = torch.where(aimed[:, None], boxes.extent(box) / step[:, None], imagined_extent)
     subject = torch.cat([place, extent], 1)
     origin = target - (axes * place[:, None]).sum(2)
-    frame = _frames(dice, subject, subject_size / pixel, aimed)
-    censored = dice.chance(0.025) & aim.is_face & (subject_size / pixel >= 16)
+    frame = _frames(rng, subject, subject_size / pixel, aimed)
+    censored = rng.chance(0.025) & aim.is_face & (subject_size / pixel >= 16)
     return Views(photo, origin, axes, step, pixel, frame, subject, overturned, censored)
 
 
-def _turns(dice: Dice, rolled: Tensor, overturned: Tensor) -> Tensor:
-    degrees = torch.where(dice.chance(0.15), dice.uniform(-48, 48), dice.normal(7))
-    degrees = torch.where(dice.chance(0.25), 0, degrees)
-    degrees = torch.where(rolled, dice.sign() * dice.uniform(35, 100), degrees)
-    degrees = torch.where(overturned, dice.sign() * dice.uniform(150, 180), degrees)
+def _turns(rng: RandomGenerator, rolled: Tensor, overturned: Tensor) -> Tensor:
+    degrees = torch.where(rng.chance(0.15), rng.uniform(-48, 48), rng.normal(7))
+    degrees = torch.where(rng.chance(0.25), 0, degrees)
+    degrees = torch.where(rolled, rng.sign() * rng.uniform(35, 100), degrees)
+    degrees = torch.where(overturned, rng.sign() * rng.uniform(150, 180), degrees)
     cosine = (degrees * math.pi / 180).cos()
     sine = (degrees * math.pi / 180).sin()
-    stretch = dice.normal(0.045).exp()
-    across = torch.stack([cosine, sine], 1) * (stretch * dice.sign())[:, None]
-    shear = dice.normal(0.05, 1)
+    stretch = rng.normal(0.045).exp()
+    across = torch.stack([cosine, sine], 1) * (stretch * rng.sign())[:, None]
+    shear = rng.normal(0.05, 1)
     down = torch.stack([-sine, cosine], 1) / stretch[:, None] + shear * across
     return torch.stack([across, down], 2)
 
 
-def _frames(dice: Dice, subject: Tensor, size_in_photo: Tensor, aimed: Tensor) -> Tensor:
+def _frames(rng: RandomGenerator, subject: Tensor, size_in_photo: Tensor, aimed: Tensor) -> Tensor:
     """Mostly no frame; else a close-up, or one edge through the face."""
     # From the face's centre to the left, top, right and bottom, in its own half sizes.
-    tightness = dice.uniform(0.6, 1.35, 1)
-    close_up = tightness * dice.normal(0.13, 4).exp()
-    is_close_up = torch.where(aimed, dice.chance(0.09), dice.chance(0.2)) & (size_in_photo >= 48)
+    tightness = rng.uniform(0.6, 1.35, 1)
+    close_up = tightness * rng.normal(0.13, 4).exp()
+    is_close_up = torch.where(aimed, rng.chance(0.09), rng.chance(0.2)) & (size_in_photo >= 48)
     reach = torch.where(is_close_up[:, None], close_up, 200)
-    cut_edge = dice.uniform(0, 4, 1).long() == torch.arange(4, device=dice.device)
-    is_cut = dice.chance(0.1) & (size_in_photo >= 24) & ~is_close_up
-    reach = torch.where(cut_edge & is_cut[:, None], dice.uniform(-0.15, 0.8, 1), reach)
+    cut_edge = rng.uniform(0, 4, 1).long() == torch.arange(4, device=rng.device)
+    is_cut = rng.chance(0.1) & (size_in_photo >= 24) & ~is_close_up
+    reach = torch.where(cut_edge & is_cut[:, None], rng.uniform(-0.15, 0.8, 1), reach)
     low = boxes.centre(subject) - reach[:, :2] * boxes.extent(subject) / 2
     high = boxes.centre(subject) + reach[:, 2:] * boxes.extent(subject) / 2
     return torch.cat([(low + high) / 2, high - low], 1)
@@ -147,7 +147,7 @@ def faces_in(store: Store, views: Views) -> Faces:
     clipped = boxes.intersection(whole, views.frame[:, None])
     visible = boxes.area(clipped) / boxes.area(whole)
     is_large = boxes.side(whole) >= 24 * views.pixel[:, None]
-    is_censored = views.censored[:, None] & (boxes.overlap(whole, views.subject[:, None]) > 0.5)
+    is_censored = views.censored[:, None] & (boxes.iou(whole, views.subject[:, None]) > 0.5)
     absent = (visible < 0.1) | (views.overturned[:, None] & is_large) | is_censored
     nowhere = torch.cat([torch.full_like(centres, FAR_AWAY), torch.ones_like(extents)], 2)
 
