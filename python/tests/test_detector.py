@@ -52,7 +52,7 @@ def test_an_array_is_copied_only_if_its_rows_have_gaps():
     def growth(index):
         return float(subprocess.check_output([sys.executable, "-c", PEAK_GROWTH.format(index)]))
 
-    # The halvings take a third.
+    # The mipmaps take a third.
     assert growth("5:, 5:, ::-1") < 0.5
     assert growth(":, ::-1") > 1
 

@@ -1,15 +1,15 @@
-//! The three stages of the second model. Each network places a box by its centre and size, R and
+//! The three stages of model format 2. Each network places a box by its centre and size, R and
 //! O see some way around the face, and the confidence weighs what all three said, and the
 //! faces beside it.
 
 use super::candidate::{Corners, Found, points_in, survivors};
-use super::company::{Member, company};
+use super::context_prior::{Neighbour, context_prior};
 use super::pyramid::scaled;
 use super::stages::Rules;
 use super::{FaceSizes, Limits, Overlap};
 use crate::backend::{Hit, Level, Passed, Verdict};
 use crate::geometry::{Rect, Size};
-use crate::model::{Centred, Framing, SecondLook, Stage, probability};
+use crate::model::{Centred, Framing, FlipAugmentation, Stage, probability};
 use crate::{BoundingBox, Point, Result};
 
 /// A face's size is not exact, so a box may be this many times outside the sizes that were asked for.
@@ -70,14 +70,14 @@ impl Rules for CentredRules<'_> {
             .filter(|proposal| proposal.is_sound() && proposal.is_near(sizes))
             .filter(|proposal| self.score(Stage::Propose, proposal) > self.limits.propose)
             .collect();
-        match self.limits.overlaps.within_level {
+        match self.limits.suppression.within_level {
             None => Ok(windows),
             given => self.best_after(Stage::Propose, &windows, given),
         }
     }
 
     fn proposals(&self, windows: &[Candidate]) -> Result<Vec<Candidate>> {
-        self.best_after(Stage::Propose, windows, self.limits.overlaps.propose)
+        self.best_after(Stage::Propose, windows, self.limits.suppression.propose)
     }
 
     /// P has not seen it, and so speaks neither for nor against it.
@@ -99,13 +99,13 @@ impl Rules for CentredRules<'_> {
         f32::MIN
     }
 
-    fn second_look(&self) -> Option<SecondLook> {
-        Some(self.model.second_look)
+    fn flip_augmentation(&self) -> Option<FlipAugmentation> {
+        Some(self.model.flip_augmentation)
     }
 
     fn refined(&self, proposals: &[Candidate], passed: &[Passed]) -> Result<Vec<Candidate>> {
         let passing = self.passing(Stage::Refine, proposals, passed, self.limits.refine);
-        self.best_after(Stage::Refine, &passing, self.limits.overlaps.refine)
+        self.best_after(Stage::Refine, &passing, self.limits.suppression.refine)
     }
 
     fn faces(
@@ -114,21 +114,21 @@ impl Rules for CentredRules<'_> {
         passed: &[Passed],
         sizes: FaceSizes,
     ) -> Result<Vec<Found>> {
-        // The threshold comes last, so that it changes no face's company.
+        // The threshold comes last, so that it changes no face's context prior.
         let judged = self.passing(Stage::Output, refined, passed, f32::MIN);
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), self.score(Stage::Output, candidate));
-        let most_inside = self.limits.overlaps.output;
+        let most_inside = self.limits.suppression.output;
         // The model's own limit would overrule a looser one that is given.
-        let overlap = most_inside.unwrap_or(self.model.overlaps[Stage::Output as usize]);
-        let distinct = survivors(&judged, ranked, Overlap::Union, overlap)?;
+        let most_iou = most_inside.unwrap_or(self.model.most_ious[Stage::Output as usize]);
+        let distinct = survivors(&judged, ranked, Overlap::Union, most_iou)?;
         let outermost =
             survivors(&distinct, ranked, Overlap::Min, most_inside.unwrap_or(MOST_INSIDE))?;
-        let members: Vec<Member> = outermost.iter().map(Candidate::member).collect();
+        let neighbours: Vec<Neighbour> = outermost.iter().map(Candidate::neighbour).collect();
 
         let mut faces = Vec::new();
-        for (candidate, company) in outermost.iter().zip(company(&members)) {
-            let logit = self.score(Stage::Output, candidate) + self.model.company * company;
+        for (candidate, prior) in outermost.iter().zip(context_prior(&neighbours)) {
+            let logit = self.score(Stage::Output, candidate) + self.model.context_prior * prior;
             let corners = candidate.bbox.corners().into();
             let face = Found { corners, logit, points: candidate.points };
             // R and O may have found that the face is not the size that P took it for.
@@ -170,7 +170,7 @@ impl CentredRules<'_> {
         &self,
         stage: Stage,
         candidates: &[Candidate],
-        overlap: Option<f32>,
+        most_iou: Option<f32>,
     ) -> Result<Vec<Candidate>> {
         let ranked =
             |candidate: &Candidate| (candidate.inclusive(), candidate.logits[stage as usize]);
@@ -178,7 +178,7 @@ impl CentredRules<'_> {
             candidates,
             ranked,
             Overlap::Union,
-            overlap.unwrap_or(self.model.overlaps[stage as usize]),
+            most_iou.unwrap_or(self.model.most_ious[stage as usize]),
         )
     }
 
@@ -202,8 +202,8 @@ impl Candidate {
         Self { bbox: BoundingBox::around(center, width, height), logits, points }
     }
 
-    fn member(&self) -> Member {
-        Member { bbox: self.bbox, chance: probability(self.logits[Stage::Output as usize]) }
+    fn neighbour(&self) -> Neighbour {
+        Neighbour { bbox: self.bbox, chance: probability(self.logits[Stage::Output as usize]) }
     }
 
     /// A face's size is its longer side.

@@ -35,11 +35,11 @@ impl Rules for ClassicRules {
 
     fn windows(&self, hits: &[Hit], _: Level, scale: f64, _: FaceSizes) -> Result<Vec<Judged>> {
         let windows: Vec<Judged> = hits.iter().map(|hit| window_of(hit, scale)).collect();
-        best_of(&windows, self.limits.overlaps.within_level.unwrap_or(OVERLAP_WITHIN_LEVEL))
+        best_of(&windows, self.limits.suppression.within_level.unwrap_or(OVERLAP_WITHIN_LEVEL))
     }
 
     fn proposals(&self, windows: &[Judged]) -> Result<Vec<Corners>> {
-        let kept = best_of(windows, self.limits.overlaps.propose.unwrap_or(OVERLAP))?;
+        let kept = best_of(windows, self.limits.suppression.propose.unwrap_or(OVERLAP))?;
         Ok(kept.iter().filter_map(|window| squared(window.moved(0.0))).collect())
     }
 
@@ -63,7 +63,7 @@ impl Rules for ClassicRules {
     fn refined(&self, proposals: &[Corners], passed: &[Passed]) -> Result<Vec<Corners>> {
         let judged: Vec<Judged> =
             passed.iter().map(|each| Judged::new(proposals[each.crop], &each.verdict)).collect();
-        let kept = best_of(&judged, self.limits.overlaps.refine.unwrap_or(OVERLAP))?;
+        let kept = best_of(&judged, self.limits.suppression.refine.unwrap_or(OVERLAP))?;
         Ok(kept.iter().filter_map(|judged| squared(judged.moved(1.0))).collect())
     }
 
@@ -73,7 +73,7 @@ impl Rules for ClassicRules {
             .map(|each| face_in(refined[each.crop], &each.verdict))
             .filter(Found::is_sound)
             .collect();
-        let overlap = self.limits.overlaps.output.unwrap_or(OVERLAP);
+        let overlap = self.limits.suppression.output.unwrap_or(OVERLAP);
         survivors(&faces, |face| (face.corners, face.logit), Overlap::Min, overlap)
     }
 }
@@ -115,8 +115,8 @@ fn window_of(hit: &Hit, scale: f64) -> Judged {
     Judged::new(square, &hit.verdict)
 }
 
-fn best_of(judged: &[Judged], overlap: f32) -> Result<Vec<Judged>> {
-    survivors(judged, |each| (each.square, each.logit), Overlap::Union, overlap)
+fn best_of(judged: &[Judged], most_iou: f32) -> Result<Vec<Judged>> {
+    survivors(judged, |each| (each.square, each.logit), Overlap::Union, most_iou)
 }
 
 /// Grown to a square about its centre, and truncated.

@@ -1,13 +1,13 @@
 //! The cascade of Zhang, Zhang, Li and Qiao (2016): pyramid, propose, refine, output.
 //!
-//! A model's [`Scheme`] chooses between the authors' rules and those of the second model.
+//! A model's [`Scheme`] chooses between the authors' rules and those of model format 2.
 
 mod candidate;
 mod centred;
 mod classic;
-mod company;
+mod context_prior;
 mod pyramid;
-mod second_look;
+mod flip;
 mod stages;
 mod suppress;
 #[cfg(test)]
@@ -69,13 +69,13 @@ pub(crate) struct Limits {
     propose: f32,
     refine: f32,
     output: f32,
-    overlaps: Suppression,
+    suppression: Suppression,
 }
 
 impl Limits {
-    pub fn new(thresholds: [f32; 3], overlaps: Suppression) -> Self {
+    pub fn new(thresholds: [f32; 3], suppression: Suppression) -> Self {
         let [propose, refine, output] = thresholds.map(logit);
-        Self { propose, refine, output, overlaps }
+        Self { propose, refine, output, suppression }
     }
 }
 
@@ -118,7 +118,7 @@ impl Cascade {
             #[cfg(feature = "gpu")]
             Runner::Device(gpu) => {
                 let by_photo = searches.chunk_by(|a, b| a.image.number == b.image.number);
-                let photos: Vec<_> = by_photo.map(|turns| turns[0].image.halvings.full()).collect();
+                let photos: Vec<_> = by_photo.map(|turns| turns[0].image.mipmaps.full()).collect();
                 let loaded = timings.prepare.measure(|| gpu.load(&photos))?;
                 let found = self.run_on(&loaded, searches, limits, timings);
                 timings.batches += 1;

@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::second_look::inspect_twice;
+use super::flip::inspect_twice;
 use super::timings::Phase;
 use super::{FaceSizes, Found, Pyramid, Timings};
 use crate::backend::{Batch, Hit, Inspection, Level, Passed, Scan};
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
-use crate::model::{SecondLook, Stage};
+use crate::model::{FlipAugmentation, Stage};
 use crate::{BoundingBox, Result};
 
 /// One image to search, at one turn.
@@ -60,7 +60,7 @@ pub(super) trait Rules: Sync {
     fn crop(&self, stage: Stage, candidate: &Self::Candidate) -> Rect;
     /// The logit that R or O must exceed.
     fn floor(&self, stage: Stage) -> f32;
-    fn second_look(&self) -> Option<SecondLook> {
+    fn flip_augmentation(&self) -> Option<FlipAugmentation> {
         None
     }
     fn refined(
@@ -148,7 +148,7 @@ impl<R: Rules> Stages<'_, R> {
                 let crops = own.iter().map(|candidate| self.rules.crop(stage, candidate)).collect();
                 inspections.push(Inspection { image: &search.image, crops });
             }
-            let passed = match self.second_look(stage) {
+            let passed = match self.flip_augmentation(stage) {
                 None => self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?,
                 Some(rule) => {
                     let (passed, looks) = inspect_twice(self.networks, &inspections, rule)?;
@@ -171,8 +171,8 @@ impl<R: Rules> Stages<'_, R> {
     }
 
     /// Known boxes need none: a tracker takes its mean over frames.
-    fn second_look(&self, stage: Stage) -> Option<SecondLook> {
+    fn flip_augmentation(&self, stage: Stage) -> Option<FlipAugmentation> {
         let is_searching = self.searches.iter().any(|each| matches!(each.start, Start::Pyramid(_)));
-        self.rules.second_look().filter(|_| stage == Stage::Output && is_searching)
+        self.rules.flip_augmentation().filter(|_| stage == Stage::Output && is_searching)
     }
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::*;
 use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::{Rect, Turn};
-use crate::imaging::{Halvings, Scaling, View};
-use crate::model::{Centred, Framing, Scoring, SecondLook, Sweep};
+use crate::imaging::{Mipmaps, Scaling, View};
+use crate::model::{Centred, Framing, Scoring, FlipAugmentation, Sweep};
 use crate::{BoundingBox, PixelOrder, Pixels};
 
 const IMAGE: Size = Size { width: 400, height: 300 };
@@ -26,14 +26,14 @@ const RULES: Centred = Centred {
     },
     refine: Framing { context: 1.5, margin: 8.0 },
     output: Framing { context: 1.25, margin: 16.0 },
-    overlaps: [0.4; 3],
+    most_ious: [0.4; 3],
     scorings: [
         Scoring { stages: [1.0, 0.0, 0.0], size: 1.0, output_by_size: 0.0, bias: -4.0 },
         Scoring { stages: [0.0, 1.0, 0.0], size: 0.0, output_by_size: 0.0, bias: 0.0 },
         Scoring { stages: [0.25, 0.5, 1.0], size: 0.0, output_by_size: 0.0, bias: -1.0 },
     ],
-    company: 1.0,
-    second_look: SecondLook { doubt: 1.5, size: 100.0 },
+    context_prior: 1.0,
+    flip_augmentation: FlipAugmentation { doubt: 1.5, size: 100.0 },
 };
 
 /// A face, and the logit that each stage gives it.
@@ -115,7 +115,7 @@ fn search_by(model: &Centred, faces: &[Planted], sizes: FaceSizes) -> Vec<Found>
     let blank = vec![0; IMAGE.area()];
     let pixels = Pixels::new(&blank, IMAGE.width as u32, IMAGE.height as u32, PixelOrder::Gray);
     let image = View {
-        halvings: &Halvings::none(pixels.unwrap()),
+        mipmaps: &Mipmaps::none(pixels.unwrap()),
         number: 0,
         scaling: Scaling::FIXED,
         turn: Turn::default(),
@@ -197,7 +197,7 @@ fn a_mirror_gives_a_second_opinion_on_doubtful_faces_and_on_large_ones() {
 }
 
 #[test]
-fn a_second_look_that_agrees_moves_no_keypoint() {
+fn a_flipped_crop_that_agrees_moves_no_keypoint() {
     let points = |logit: f32| {
         search(&[planted(99.0, 9.0, 40.0, [4.0, 8.0, logit])], 12.0, f64::INFINITY)[0].points
     };

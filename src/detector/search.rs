@@ -6,7 +6,7 @@ use crate::cascade::{
 };
 use crate::error::contain_panic;
 use crate::geometry::{Size, Turn};
-use crate::imaging::{Halvings, Scaling, View};
+use crate::imaging::{Mipmaps, Scaling, View};
 use crate::model::short_of_certain;
 use crate::photo::check_pixel_limit;
 use crate::{Photo, Pixels, Result};
@@ -68,16 +68,16 @@ impl Detector {
     }
 
     fn find(&self, images: &[(Pixels, Start)], timings: &mut Timings) -> Result<Vec<Vec<Face>>> {
-        let prepared: Vec<(Halvings, Scaling)> = timings
+        let prepared: Vec<(Mipmaps, Scaling)> = timings
             .prepare
             .measure(|| images.iter().map(|&(pixels, _)| self.prepared(pixels)).collect());
         let oversampling = self.model.scheme().oversampling();
         let mut searches = Vec::new();
-        for (number, (&(_, start), (halvings, scaling))) in images.iter().zip(&prepared).enumerate()
+        for (number, (&(_, start), (mipmaps, scaling))) in images.iter().zip(&prepared).enumerate()
         {
             for &turn in self.turns(start) {
                 let image = View {
-                    halvings,
+                    mipmaps,
                     number,
                     scaling: *scaling,
                     turn,
@@ -97,12 +97,12 @@ impl Detector {
         faces.collect()
     }
 
-    fn prepared<'a>(&self, pixels: Pixels<'a>) -> (Halvings<'a>, Scaling) {
+    fn prepared<'a>(&self, pixels: Pixels<'a>) -> (Mipmaps<'a>, Scaling) {
         let scaling = || Scaling::choose(pixels, self.options.prewhiten);
         if self.cascade.is_on_host() {
-            rayon::join(|| Halvings::new(pixels, self.isa), scaling)
+            rayon::join(|| Mipmaps::new(pixels, self.isa), scaling)
         } else {
-            (Halvings::none(pixels), scaling())
+            (Mipmaps::none(pixels), scaling())
         }
     }
 

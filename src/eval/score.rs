@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::labels::{Labelled, Rectangle};
 use crate::report::Findings;
 
-const LEAST_OVERLAP: f64 = 0.5;
+const LEAST_IOU: f64 = 0.5;
 /// The subset of every face that is not ignored.
 pub(super) const ALL: &str = "all";
 
@@ -45,10 +45,10 @@ impl Evaluation {
         self.unread += usize::from(findings.is_none());
         let mut guesses = Vec::new();
         for face in findings.iter().flat_map(|findings| &findings.faces) {
-            let overlaps = labels.boxes.iter().map(|&labelled| overlap(labelled, face.bbox));
-            let best = overlaps.enumerate().min_by(|a, b| b.1.total_cmp(&a.1));
+            let ious = labels.boxes.iter().map(|&labelled| iou(labelled, face.bbox));
+            let best = ious.enumerate().min_by(|a, b| b.1.total_cmp(&a.1));
             let taken =
-                best.filter(|(_, overlap)| *overlap >= LEAST_OVERLAP).map(|(index, _)| index);
+                best.filter(|(_, iou)| *iou >= LEAST_IOU).map(|(index, _)| index);
             guesses.push(Guess { confidence: face.confidence.unwrap_or(1.0), face: taken });
         }
         guesses.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
@@ -133,7 +133,7 @@ impl Compared {
 }
 
 /// The protocol counts the pixels at both ends of a side.
-fn overlap(a: Rectangle, b: Rectangle) -> f64 {
+fn iou(a: Rectangle, b: Rectangle) -> f64 {
     let shared_along = |axis: usize| {
         let end = (a[axis] + a[axis + 2]).min(b[axis] + b[axis + 2]);
         (end - a[axis].max(b[axis]) + 1.0).max(0.0)

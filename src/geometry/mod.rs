@@ -111,8 +111,8 @@ impl BoundingBox {
         width * height
     }
 
-    /// What both cover, over what either does.
-    pub(crate) fn overlap(&self, other: &Self) -> f32 {
+    /// Intersection over union.
+    pub(crate) fn iou(&self, other: &Self) -> f32 {
         let shared = self.shared(other);
         shared / (self.area() + other.area() - shared)
     }

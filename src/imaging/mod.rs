@@ -1,15 +1,15 @@
-//! From pixels to the networks' input: pre-whitening, halvings and the resampler.
+//! From pixels to the networks' input: pre-whitening, mipmaps and the resampler.
 
-mod halvings;
+mod mipmaps;
 mod prewhiten;
 mod resample;
 mod view;
 
 pub use prewhiten::{Prewhiten, prewhiten};
 
-pub(crate) use halvings::Halvings;
+pub(crate) use mipmaps::Mipmaps;
 #[cfg(feature = "gpu")]
-pub(crate) use halvings::halvings_of;
+pub(crate) use mipmaps::mipmap_count;
 pub(crate) use prewhiten::Scaling;
 pub(crate) use resample::{Resampler, resample_to_bytes};
 pub(crate) use view::View;

@@ -1,12 +1,12 @@
 //! An image as the networks see it: scaled, and perhaps turned. The turn costs no copy.
 
-use super::{Halvings, Resampler, Scaling};
+use super::{Mipmaps, Resampler, Scaling};
 use crate::Cancel;
 use crate::geometry::{Rect, Size, Turn};
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
-    pub halvings: &'a Halvings<'a>,
+    pub mipmaps: &'a Mipmaps<'a>,
     /// Which photo of its batch it shows.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only a GPU holds a batch"))]
     pub number: usize,
@@ -14,7 +14,7 @@ pub(crate) struct View<'a> {
     pub turn: Turn,
     /// Each rectangle stays in its place, but a network sees it from right to left.
     pub is_mirrored: bool,
-    /// Samples come from the coarsest halving that is still this many times finer than they are.
+    /// Samples come from the coarsest mipmap that is still this many times finer than they are.
     pub oversampling: f64,
     /// A back end looks at this before each piece of work.
     pub cancel: &'a Cancel,
@@ -23,7 +23,7 @@ pub(crate) struct View<'a> {
 impl<'a> View<'a> {
     /// After the turn.
     pub fn size(&self) -> Size {
-        self.turn.size(self.halvings.full().size())
+        self.turn.size(self.mipmaps.full().size())
     }
 
     pub fn mirrored(&self) -> Self {
@@ -34,9 +34,9 @@ impl<'a> View<'a> {
     /// source rows that it reads. Its own rows are those of the image before the turn.
     pub fn aim(&self, resampler: &mut Resampler, rect: Rect, size: Size) -> Vec<&'a [u8]> {
         let size = self.turn.size(size);
-        let rect = self.turn.undo_rect(rect, self.halvings.full().size());
+        let rect = self.turn.undo_rect(rect, self.mipmaps.full().size());
         let ratio = f64::min(rect.width() / size.width as f64, rect.height() / size.height as f64);
-        let (source, scale) = self.halvings.source_for(ratio / self.oversampling);
+        let (source, scale) = self.mipmaps.source_for(ratio / self.oversampling);
         resampler.aim(source, rect.scaled(scale), size)
     }
 
@@ -48,7 +48,7 @@ impl<'a> View<'a> {
         let unturned = self.turn.size(size);
         let pixels = resampler.all_rows(&rows, unturned, self.scaling);
         let mut planes = Vec::with_capacity(3 * size.area());
-        for colour in self.halvings.full().order().colours() {
+        for colour in self.mipmaps.full().order().colours() {
             for y in 0..size.height {
                 for shown in 0..size.width {
                     let x = if self.is_mirrored { size.width - 1 - shown } else { shown };

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::Stage;
 use super::onnx_proto::Entry;
-use super::scheme::{Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, SecondLook, Sweep};
+use super::scheme::{Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, FlipAugmentation, Sweep};
 use crate::Result;
 
 const PREFIX: &str = "mtcnn.";
@@ -69,7 +69,7 @@ impl Metadata {
         }
     }
 
-    pub fn overlap(&self) -> Result<f32> {
+    pub fn most_iou(&self) -> Result<f32> {
         self.number("overlap", 0.0..=1.0)
     }
 
@@ -109,12 +109,12 @@ impl Metadata {
         })
     }
 
-    pub fn company(&self) -> Result<f32> {
+    pub fn context_prior(&self) -> Result<f32> {
         self.number("score_company", WEIGHTS)
     }
 
-    pub fn second_look(&self) -> Result<SecondLook> {
-        Ok(SecondLook {
+    pub fn flip_augmentation(&self) -> Result<FlipAugmentation> {
+        Ok(FlipAugmentation {
             doubt: self.number("mirror_doubt", 0.0..=100.0)?,
             size: self.number("mirror_size", 0.0..=1e6)?,
         })
@@ -136,8 +136,8 @@ impl Metadata {
     }
 
     fn add_centred(&mut self, stage: Stage, centred: &Centred) {
-        let Centred { sweep, refine, output, overlaps, scorings, company, second_look } = centred;
-        self.add("overlap", overlaps[stage as usize]);
+        let Centred { sweep, refine, output, most_ious, scorings, context_prior, flip_augmentation } = centred;
+        self.add("overlap", most_ious[stage as usize]);
         match stage {
             Stage::Propose => {
                 self.add("min_face", sweep.min_face);
@@ -148,8 +148,8 @@ impl Metadata {
             Stage::Refine => self.add_framing(refine),
             Stage::Output => {
                 self.add_framing(output);
-                self.add("mirror_doubt", second_look.doubt);
-                self.add("mirror_size", second_look.size);
+                self.add("mirror_doubt", flip_augmentation.doubt);
+                self.add("mirror_size", flip_augmentation.size);
             }
         }
         let scoring = &scorings[stage as usize];
@@ -158,7 +158,7 @@ impl Metadata {
         }
         if stage == Stage::Output {
             self.add("score_onet_by_size", scoring.output_by_size);
-            self.add("score_company", company);
+            self.add("score_company", context_prior);
         }
         self.add("score_size", scoring.size);
         self.add("score_bias", scoring.bias);

@@ -20,7 +20,7 @@ use prost::bytes::Bytes;
 #[cfg(test)]
 pub(crate) use self::scheme::Scoring;
 pub(crate) use self::scheme::{
-    Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, SecondLook, Sweep, logit, probability,
+    Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, FlipAugmentation, Sweep, logit, probability,
     short_of_certain,
 };
 pub(crate) use self::stage::Stage;

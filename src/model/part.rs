@@ -63,18 +63,18 @@ pub(super) fn scheme_of(parts: &[Part; 3], paths: &[PathBuf; 3]) -> Result<Schem
         sweep: pnet.sweep().in_file(pnet_path)?,
         refine: rnet.framing().in_file(rnet_path)?,
         output: onet.framing().in_file(onet_path)?,
-        overlaps: [
-            pnet.overlap().in_file(pnet_path)?,
-            rnet.overlap().in_file(rnet_path)?,
-            onet.overlap().in_file(onet_path)?,
+        most_ious: [
+            pnet.most_iou().in_file(pnet_path)?,
+            rnet.most_iou().in_file(rnet_path)?,
+            onet.most_iou().in_file(onet_path)?,
         ],
         scorings: [
             pnet.scoring(Stage::Propose).in_file(pnet_path)?,
             rnet.scoring(Stage::Refine).in_file(rnet_path)?,
             onet.scoring(Stage::Output).in_file(onet_path)?,
         ],
-        company: onet.company().in_file(onet_path)?,
-        second_look: onet.second_look().in_file(onet_path)?,
+        context_prior: onet.context_prior().in_file(onet_path)?,
+        flip_augmentation: onet.flip_augmentation().in_file(onet_path)?,
     }))
 }
 

@@ -18,13 +18,13 @@ pub(crate) struct Centred {
     pub sweep: Sweep,
     pub refine: Framing,
     pub output: Framing,
-    /// After each stage, a box may overlap a better one by this share of their union.
-    pub overlaps: [f32; 3],
+    /// After each stage, the most IoU that a box may have with a better one.
+    pub most_ious: [f32; 3],
     /// What each stage's threshold is compared with.
     pub scorings: [Scoring; 3],
-    /// The confidence is the last score, plus this weight times the company of faces like it.
-    pub company: f32,
-    pub second_look: SecondLook,
+    /// The confidence is the last score, plus this weight times the face's context prior.
+    pub context_prior: f32,
+    pub flip_augmentation: FlipAugmentation,
 }
 
 /// The pyramid that P was made for.
@@ -49,7 +49,7 @@ pub(crate) struct Framing {
 
 /// Which crops O sees again, mirrored.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct SecondLook {
+pub(crate) struct FlipAugmentation {
     /// Those whose logit is within this of zero.
     pub doubt: f32,
     /// And for their keypoints, surer faces from this size.
@@ -110,7 +110,7 @@ impl Scheme {
     }
 
     /// How much finer than a network's input the pixels that it is resampled from must be.
-    /// At 1, a level of half the size is the image's own halving.
+    /// At 1, a level of half the size is the image's own mipmap.
     pub fn oversampling(&self) -> f64 {
         match self {
             Self::Classic => 2.0,

@@ -1,6 +1,6 @@
 //! The tracker, with a detector on a GPU.
 
-use super::{Hindsight, Purpose, Tracker};
+use super::{BackwardPass, Purpose, Tracker};
 use crate::{Backend, Detector, PixelOrder, Pixels};
 
 #[test]
@@ -16,9 +16,9 @@ fn a_batch_of_frames_waits_three_times_though_a_track_needs_checking() {
     });
     let builder = Detector::builder().backend(Backend::Gpu).min_face(60).timed(true);
     let detector = builder.build().unwrap();
-    let mut hindsight = Hindsight::new(Tracker::new(&detector), Purpose::Hiding);
-    hindsight.push_all(&frames).unwrap();
-    let timings = hindsight.timings();
+    let mut backward_pass = BackwardPass::new(Tracker::new(&detector), Purpose::Hiding);
+    backward_pass.push_all(&frames).unwrap();
+    let timings = backward_pass.timings();
     assert!(timings.to_string().ends_with("1 batches, 3 waits for the device"));
 
     let searches = detector.for_new_tracks().detect_together(&frames.map(|(frame, _)| frame));

@@ -5,11 +5,11 @@ mod camera;
 mod detail;
 #[cfg(all(test, feature = "gpu"))]
 mod gpu_tests;
-mod hindsight;
+mod backward;
 mod identity;
 mod pace;
 mod patch;
-mod pursuit;
+mod template;
 mod scene;
 mod score;
 mod state;
@@ -20,8 +20,8 @@ use std::fmt;
 use std::num::NonZero;
 
 pub(crate) use camera::{Camera, Moment};
-pub(crate) use hindsight::{Hindsight, Purpose, Settled};
-pub(crate) use pursuit::{Pursuit, doubt};
+pub(crate) use backward::{BackwardPass, Purpose, Settled};
+pub(crate) use template::{TemplateTracker, doubt};
 
 use self::pace::{Effort, Pace};
 use self::score::Score;
@@ -29,11 +29,11 @@ use self::state::Track;
 use crate::geometry::Size;
 use crate::{BoundingBox, Detection, Detector, Face, Pixels, Result, Timings};
 
-/// A detection that overlaps a track's box by this much can be its face.
+/// A detection with this IoU with a track's box can be its face.
 const SAME_FACE: f32 = 0.25;
 /// So can one that holds this share of it, since a face that comes into view is first boxed in part.
 const INSIDE: f32 = 0.7;
-/// Two tracks that overlap by this much are on one face.
+/// Two tracks with this IoU are on one face.
 const SAME_PLACE: f32 = 0.55;
 /// A face is crowded if another's box takes this share of its own.
 const CROWDED: f32 = 0.2;
@@ -205,10 +205,10 @@ impl Tracker {
         for (track_index, track) in self.tracks.iter().enumerate() {
             let Some(predicted) = track.box_in(moment.scene.size) else { continue };
             for (face_index, face) in found.iter().enumerate() {
-                let overlap = predicted.overlap(&face.bbox);
+                let iou = predicted.iou(&face.bbox);
                 let is_inside = predicted.shared(&face.bbox) >= INSIDE * predicted.area();
-                if overlap >= SAME_FACE || is_inside {
-                    pairs.push((overlap, track_index, face_index));
+                if iou >= SAME_FACE || is_inside {
+                    pairs.push((iou, track_index, face_index));
                 }
             }
         }
@@ -216,13 +216,13 @@ impl Tracker {
 
         let [.., threshold] = self.detector.thresholds();
         let mut faces: Vec<Option<Face>> = found.into_iter().map(Some).collect();
-        for (overlap, track_index, face_index) in pairs {
+        for (iou, track_index, face_index) in pairs {
             let track = &mut self.tracks[track_index];
             if !track.is_detected_now {
                 if let Some(face) = faces[face_index].take() {
                     track.correct(face, moment, threshold);
                 }
-            } else if overlap >= SAME_PLACE {
+            } else if iou >= SAME_PLACE {
                 // It has its owner, and must not go to a neighbour.
                 faces[face_index] = None;
             }
@@ -243,7 +243,7 @@ impl Tracker {
     fn renumber(&mut self, moment: &Moment) {
         let faces: Vec<Option<BoundingBox>> = self.tracks.iter().map(Track::likely_box).collect();
         for (index, track) in self.tracks.iter_mut().enumerate() {
-            let own = track.pursuit.face.bbox;
+            let own = track.template.face.bbox;
             let mut others = faces[..index].iter().chain(&faces[index + 1..]).flatten();
             let is_crowded = others.any(|other| other.shared(&own) >= CROWDED * own.area());
             if let Some(since) = track.changed_since(moment, &self.camera, is_crowded) {
@@ -262,10 +262,10 @@ impl Tracker {
             if track.score.is_spent() {
                 return moment.time - track.sighted_at <= PATIENCE;
             }
-            if !track.pursuit.is_in_sight() {
+            if !track.template.is_in_sight() {
                 return true;
             }
-            let is_second = taken.iter().any(|older| older.overlap(&bbox) >= SAME_PLACE);
+            let is_second = taken.iter().any(|older| older.iou(&bbox) >= SAME_PLACE);
             if !is_second {
                 taken.push(bbox);
             }

@@ -1,7 +1,7 @@
 //! A frame in small grey pictures, and how the camera moved between two of them.
 
 use crate::geometry::Size;
-use crate::imaging::Halvings;
+use crate::imaging::Mipmaps;
 use crate::simd::Isa;
 use crate::{Pixels, Point};
 
@@ -50,8 +50,8 @@ struct Shift {
 
 impl Scene {
     pub fn new(pixels: Pixels) -> Self {
-        let halvings = Halvings::new(pixels, Isa::selected());
-        let levels: Vec<Pixels> = halvings.levels().collect();
+        let mipmaps = Mipmaps::new(pixels, Isa::selected());
+        let levels: Vec<Pixels> = mipmaps.levels().collect();
         let is_small = |level: &Pixels| level.size().area() <= MOST_PIXELS;
         let finest = levels.iter().position(is_small).unwrap_or(levels.len() - 1);
         let pictures = (finest..levels.len()).map(|level| Grey::new(levels[level], 1 << level));

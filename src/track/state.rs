@@ -3,7 +3,7 @@
 use super::TrackedFace;
 use super::camera::{Camera, Moment};
 use super::identity::{Identity, Observation};
-use super::pursuit::Pursuit;
+use super::template::TemplateTracker;
 use super::score::{LIKELY, Look, Score};
 use crate::geometry::Size;
 use crate::{BoundingBox, Face, Point};
@@ -13,7 +13,7 @@ pub(super) const LONGEST_FILL: f64 = 0.6;
 
 pub(super) struct Track {
     pub number: u64,
-    pub pursuit: Pursuit,
+    pub template: TemplateTracker,
     pub score: Score,
     identity: Identity,
     /// Whether a detection of it has reached the detector's own threshold.
@@ -42,7 +42,7 @@ impl Track {
     pub fn new(number: u64, face: Face, score: Score, moment: &Moment, threshold: f32) -> Self {
         Self {
             number,
-            pursuit: Pursuit::new(face, moment),
+            template: TemplateTracker::new(face, moment),
             score,
             identity: Identity::new(&face, moment),
             is_sure: face.confidence >= threshold,
@@ -59,12 +59,12 @@ impl Track {
     pub fn advance(&mut self, moment: &Moment, pan: Point) {
         self.is_detected_now = false;
         self.handover = None;
-        self.pursuit.advance(moment, pan);
-        self.expected = self.pursuit.face.bbox.center();
+        self.template.advance(moment, pan);
+        self.expected = self.template.face.bbox.center();
     }
 
     pub fn correct(&mut self, face: Face, moment: &Moment, threshold: f32) {
-        self.pursuit.correct(face, moment);
+        self.template.correct(face, moment);
         self.is_sure |= face.confidence >= threshold;
         self.is_detected_now = true;
         self.detected_at = moment.time;
@@ -76,8 +76,8 @@ impl Track {
         let look = Look {
             confidence: self.confidence_now(),
             weakest_new,
-            side: self.pursuit.face.bbox.longer_side(),
-            is_in_sight: self.pursuit.is_in_sight(),
+            side: self.template.face.bbox.longer_side(),
+            is_in_sight: self.template.is_in_sight(),
         };
         self.score.weigh(look, time - self.weighed_at);
         self.weighed_at = time;
@@ -95,7 +95,7 @@ impl Track {
     ) -> Option<f64> {
         let seen = Observation {
             expected: self.expected,
-            bbox: self.pursuit.face.bbox,
+            bbox: self.template.face.bbox,
             confidence: self.confidence_now(),
             is_missed: self.checked_at > self.detected_at,
             is_crowded,
@@ -106,32 +106,32 @@ impl Track {
     pub fn hand_over(&mut self, since: f64, doubtful: u64, next: u64, moment: &Moment) {
         self.handover = Some(Handover { since, earlier: self.number, doubtful });
         self.number = next;
-        self.identity.begin_again(&self.pursuit.face, moment);
+        self.identity.begin_again(&self.template.face, moment);
     }
 
     /// A face that no network has looked at since is not doubted.
     pub fn is_reported(&self, time: f64) -> bool {
         let is_doubted =
             self.checked_at > self.detected_at && time - self.detected_at > LONGEST_FILL;
-        self.is_sure && self.score.counts() && self.pursuit.is_in_sight() && !is_doubted
+        self.is_sure && self.score.counts() && self.template.is_in_sight() && !is_doubted
     }
 
     /// `None` unless it shows, and is more likely a face than not.
     pub fn likely_box(&self) -> Option<BoundingBox> {
-        let Face { bbox, confidence, .. } = self.pursuit.face;
-        (self.pursuit.is_in_sight() && confidence >= LIKELY).then_some(bbox)
+        let Face { bbox, confidence, .. } = self.template.face;
+        (self.template.is_in_sight() && confidence >= LIKELY).then_some(bbox)
     }
 
     pub fn box_in(&self, frame: Size) -> Option<BoundingBox> {
-        self.pursuit.face.bbox.clipped(frame)
+        self.template.face.bbox.clipped(frame)
     }
 
     pub fn face_in(&self, frame: Size) -> Option<TrackedFace> {
-        let face = Face { bbox: self.box_in(frame)?, ..self.pursuit.face };
+        let face = Face { bbox: self.box_in(frame)?, ..self.template.face };
         Some(TrackedFace { face, track: self.number, is_filled: !self.is_detected_now })
     }
 
     fn confidence_now(&self) -> Option<f32> {
-        self.is_detected_now.then_some(self.pursuit.face.confidence)
+        self.is_detected_now.then_some(self.template.face.confidence)
     }
 }

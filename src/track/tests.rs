@@ -24,20 +24,20 @@ fn followed(
     let pixels = Pixels::new(&data, SIDE as u32, SIDE as u32, PixelOrder::Gray).unwrap();
     let detector = Detector::builder().thresholds([0.99, 0.99, 0.3]).build().unwrap();
     let nothing = detector.detect_pixels(pixels).unwrap();
-    let mut hindsight = Hindsight::new(Tracker::new(&detector), purpose);
+    let mut backward_pass = BackwardPass::new(Tracker::new(&detector), purpose);
     let mut settled = Vec::new();
     for number in 0..frames {
         let keypoints = Keypoints::from([LARGE.center(); 5]);
         let face = |confidence| Face { bbox: LARGE, confidence, keypoints, rotation: None };
         let found =
             Detection { faces: script(number).map(face).into_iter().collect(), ..nothing.clone() };
-        let moment = hindsight.tracker.advance(pixels, number as f64 / RATE, Some(found)).unwrap();
-        hindsight.hold(moment);
-        while hindsight.is_full() {
-            settled.extend(hindsight.take_oldest());
+        let moment = backward_pass.tracker.advance(pixels, number as f64 / RATE, Some(found)).unwrap();
+        backward_pass.hold(moment);
+        while backward_pass.is_full() {
+            settled.extend(backward_pass.take_oldest());
         }
     }
-    settled.extend(std::iter::from_fn(|| hindsight.take_oldest()));
+    settled.extend(std::iter::from_fn(|| backward_pass.take_oldest()));
     settled.iter().map(|frame| frame.faces.first().map(|tracked| tracked.face.bbox)).collect()
 }
 

@@ -7,7 +7,7 @@ MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
 
 def iou(a: np.ndarray, b: np.ndarray, *, of_smaller: bool = False) -> np.ndarray:
-    """Intersection over union (or over the smaller area) of boxes that broadcast together."""
+    """Of boxes that broadcast together. `of_smaller` divides by the smaller area instead."""
     low = np.maximum(a[..., :2], b[..., :2])
     extent = np.maximum(np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - low, 0)
     shared = extent[..., 0] * extent[..., 1]

@@ -117,7 +117,7 @@ impl Kernel for Fill<'_, '_> {
         let Samples { image, sources, size, scratch, .. } = self.samples;
         let SamplerScratch { resamplers, rows, .. } = scratch;
         let width = image.turn.size(*size).width;
-        let order = image.halvings.full().order().colours();
+        let order = image.mipmaps.full().order().colours();
         for y in self.rows {
             let lanes = resamplers.iter_mut().zip(sources.iter());
             for ((resampler, source), row) in lanes.zip(rows.chunks_exact_mut(width.div_ceil(2))) {

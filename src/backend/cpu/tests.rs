@@ -8,7 +8,7 @@ use super::step::{Scratch, Step};
 use super::*;
 use crate::array::Array;
 use crate::geometry::Turn;
-use crate::imaging::{Halvings, Scaling};
+use crate::imaging::{Mipmaps, Scaling};
 use crate::network::Layer;
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
@@ -223,11 +223,11 @@ fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn_and_mirrored() {
     let orders = [PixelOrder::Gray, PixelOrder::Rgb, PixelOrder::Bgr, PixelOrder::Rgba];
     for (order, isa) in orders.into_iter().zip([Isa::Portable, Isa::fastest()].repeat(2)) {
         let bytes = random.bytes(101 * 120 * order.channels());
-        let halvings = Halvings::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
+        let mipmaps = Mipmaps::new(Pixels::new(&bytes, 101, 120, order).unwrap(), isa);
         for (turn, is_mirrored) in Turn::ALL.into_iter().flat_map(|t| [(t, false), (t, true)]) {
             let image = View {
                 number: 0,
-                halvings: &halvings,
+                mipmaps: &mipmaps,
                 scaling: Scaling::FIXED,
                 turn,
                 is_mirrored,

@@ -1,7 +1,7 @@
-//! Photos and their halvings on the device, as bytes.
+//! Photos and their mipmaps on the device, as bytes.
 //!
 //! A page is one buffer, and holds as many photos as fit. A photo too large for one is cut into
-//! bands of rows, each with its own halvings.
+//! bands of rows, each with its own mipmaps.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +9,10 @@ use super::Kernels;
 use super::network::words;
 use crate::array::{Commands, Device, DeviceArray};
 use crate::geometry::{Rect, Size};
-use crate::imaging::{View, halvings_of};
+use crate::imaging::{View, mipmap_count};
 use crate::{Pixels, Result};
 
-/// A halving's pixel is one word.
+/// A mipmap's pixel is one word.
 const HALF_CHANNELS: usize = 4;
 
 pub(super) struct Photos {
@@ -24,7 +24,7 @@ pub(super) struct Photos {
 struct Band {
     page: usize,
     first_row: usize,
-    /// The photo's own rows, and then each halving's.
+    /// The photo's own rows, and then each mipmap's.
     planes: Vec<Plane>,
 }
 
@@ -42,7 +42,7 @@ impl Plane {
     }
 }
 
-fn planes_from(start: usize, size: Size, channels: usize, halvings: usize) -> Vec<Plane> {
+fn planes_from(start: usize, size: Size, channels: usize, mipmaps: usize) -> Vec<Plane> {
     let half = |plane: &Plane| {
         Some(Plane {
             start: plane.end(),
@@ -50,11 +50,11 @@ fn planes_from(start: usize, size: Size, channels: usize, halvings: usize) -> Ve
             channels: HALF_CHANNELS,
         })
     };
-    std::iter::successors(Some(Plane { start, size, channels }), half).take(1 + halvings).collect()
+    std::iter::successors(Some(Plane { start, size, channels }), half).take(1 + mipmaps).collect()
 }
 
 impl Photos {
-    /// The halvings are only recorded in `commands`.
+    /// The mipmaps are only recorded in `commands`.
     pub fn upload(
         photos: &[Pixels],
         page_bytes: usize,
@@ -126,7 +126,7 @@ impl Photos {
         rect: Rect,
         side: usize,
     ) -> Vec<(usize, Vec<u32>)> {
-        let photo = image.halvings.full();
+        let photo = image.mipmaps.full();
         let bands = &self.bands[image.number];
         let rect = image.turn.undo_rect(rect, photo.size());
         let ratio = rect.width().min(rect.height()) / side as f64 / image.oversampling;
@@ -178,13 +178,13 @@ impl Photos {
 fn lay_out(photo: &Pixels, page_bytes: usize, page_ends: &mut Vec<usize>) -> Vec<Band> {
     let size = photo.size();
     let channels = photo.order().channels();
-    let halvings = halvings_of(size);
+    let mipmaps = mipmap_count(size);
     let planes = |start: usize, rows: usize| {
-        planes_from(start, Size { height: rows, ..size }, channels, halvings)
+        planes_from(start, Size { height: rows, ..size }, channels, mipmaps)
     };
-    let end_of = |planes: &[Plane]| planes[halvings].end();
-    // So many rows make one of the coarsest halving.
-    let unit = 1 << halvings;
+    let end_of = |planes: &[Plane]| planes[mipmaps].end();
+    // So many rows make one of the coarsest mipmap.
+    let unit = 1 << mipmaps;
     let band_rows = unit * (page_bytes / end_of(&planes(0, unit))).max(1);
 
     let mut bands = Vec::new();

@@ -12,14 +12,14 @@ struct Job {
     start: u32,
     first_row: u32,
     rows: u32,
-    // The whole halving.
+    // The whole mipmap.
     width: u32,
     height: u32,
     channels: u32,
     red: u32,
     green: u32,
     blue: u32,
-    // The rectangle before the turn, in the halving's pixels.
+    // The rectangle before the turn, in the mipmap's pixels.
     left: f32,
     top: f32,
     step_across: f32,

@@ -4,7 +4,7 @@ use super::*;
 use crate::array::Array;
 use crate::backend::Level;
 use crate::geometry::Turn;
-use crate::imaging::{Halvings, Scaling};
+use crate::imaging::{Mipmaps, Scaling};
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
 use crate::simd::Isa;
@@ -16,10 +16,10 @@ fn gpu() -> Gpu {
     Gpu::new(&Model::v1(), "").unwrap()
 }
 
-fn view<'a>(halvings: &'a Halvings, number: usize, turn: Turn, cancel: &'a Cancel) -> View<'a> {
+fn view<'a>(mipmaps: &'a Mipmaps, number: usize, turn: Turn, cancel: &'a Cancel) -> View<'a> {
     let scaling = Scaling { gain: 0.006, offset: -0.7, black: -1.0 };
     let oversampling = 1.0 + (number % 2) as f64;
-    View { halvings, number, scaling, turn, is_mirrored: number >= 2, oversampling, cancel }
+    View { mipmaps, number, scaling, turn, is_mirrored: number >= 2, oversampling, cancel }
 }
 
 #[track_caller]
@@ -77,7 +77,7 @@ fn every_kind_of_layer_and_the_heads_agree_with_the_reference() {
 
 #[test]
 #[ignore = "needs a GPU, or Mesa's software one"]
-fn samples_of_the_halvings_agree_with_the_hosts_even_across_bands() {
+fn samples_of_the_mipmaps_agree_with_the_hosts_even_across_bands() {
     const SIDE: usize = 9;
     let mut random = Random::new(5);
     let orders = [PixelOrder::Rgb, PixelOrder::Gray, PixelOrder::Bgra, PixelOrder::GrayAlpha];
@@ -87,11 +87,11 @@ fn samples_of_the_halvings_agree_with_the_hosts_even_across_bands() {
         .zip(&bytes)
         .map(|(&order, own)| Pixels::new(own, 131, 103, order).unwrap())
         .collect();
-    let halvings: Vec<Halvings> =
-        photos.iter().map(|&photo| Halvings::new(photo, Isa::Portable)).collect();
+    let mipmaps: Vec<Mipmaps> =
+        photos.iter().map(|&photo| Mipmaps::new(photo, Isa::Portable)).collect();
     let cancel = Cancel::new();
     let views: Vec<View> = (0..16)
-        .map(|index| view(&halvings[index % 4], index % 4, Turn::ALL[index / 4], &cancel))
+        .map(|index| view(&mipmaps[index % 4], index % 4, Turn::ALL[index / 4], &cancel))
         .collect();
     let mut crops = Vec::new();
     for image in views.iter().cycle().take(400) {
@@ -119,9 +119,9 @@ fn samples_of_the_halvings_agree_with_the_hosts_even_across_bands() {
 fn no_hit_is_lost_when_all_pass_or_the_tensors_are_small() {
     let bytes = Random::new(1).bytes(300 * 200 * 3);
     let photo = Pixels::new(&bytes, 300, 200, PixelOrder::Rgb).unwrap();
-    let halvings = Halvings::new(photo, Isa::Portable);
+    let mipmaps = Mipmaps::new(photo, Isa::Portable);
     let cancel = Cancel::new();
-    let image = view(&halvings, 0, Turn::default(), &cancel);
+    let image = view(&mipmaps, 0, Turn::default(), &cancel);
     let level = Level { region: Rect::of_size(photo.size()), size: photo.size() };
     let hits_on = |gpu: Gpu| {
         let hits = Mutex::new(Vec::new());

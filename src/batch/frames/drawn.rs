@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::render::Mark;
 use crate::report::GivenFrames;
-use crate::track::{Camera, Moment, Pursuit};
+use crate::track::{Camera, Moment, TemplateTracker};
 use crate::video::{Clip, Fidelity, Frames};
 use crate::{BoundingBox, Cancel, Point, Result};
 
-/// Boxes that overlap by this much are on one face.
+/// Boxes with this IoU are on one face.
 const SAME_FACE: f32 = 0.3;
 /// A video is played backwards in stretches whose small pictures take this many bytes.
 const MOST_BYTES: usize = 128 << 20;
@@ -24,7 +24,7 @@ struct Following<'a> {
     cancel: &'a Cancel,
     given: &'a GivenFrames,
     drawn: Marks,
-    active: Vec<(Mark, Pursuit)>,
+    active: Vec<(Mark, TemplateTracker)>,
     followed: Marks,
 }
 
@@ -64,7 +64,7 @@ fn is_drawn(mark: &Mark) -> bool {
 
 fn is_drawn_at(given: &GivenFrames, frame: u64, place: BoundingBox) -> bool {
     let mut marks = given.get(frame).into_iter().flat_map(|faces| faces.marks());
-    marks.any(|mark| is_drawn(mark) && mark.bbox.overlap(&place) >= SAME_FACE)
+    marks.any(|mark| is_drawn(mark) && mark.bbox.iou(&place) >= SAME_FACE)
 }
 
 impl Following<'_> {
@@ -106,10 +106,10 @@ impl Following<'_> {
 
     /// `pan` is `None` at a cut.
     fn step(&mut self, frame: u64, moment: &Moment, pan: Option<Point>) {
-        self.active.retain_mut(|(mark, pursuit)| {
+        self.active.retain_mut(|(mark, template)| {
             let Some(pan) = pan else { return false };
-            pursuit.advance(moment, pan);
-            let reach = pursuit.reach(self.clip.size());
+            template.advance(moment, pan);
+            let reach = template.reach(self.clip.size());
             // From another drawn box on, that one is followed.
             let Some(bbox) = reach.filter(|&own| !is_drawn_at(self.given, frame, own)) else {
                 return false;
@@ -120,7 +120,7 @@ impl Following<'_> {
         });
         for mark in self.drawn.get(&frame).into_iter().flatten() {
             let visible = mark.bbox.clipped(self.clip.size());
-            self.active.extend(visible.map(|bbox| (*mark, Pursuit::of_box(bbox, moment))));
+            self.active.extend(visible.map(|bbox| (*mark, TemplateTracker::of_box(bbox, moment))));
         }
     }
 

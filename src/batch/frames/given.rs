@@ -94,7 +94,7 @@ impl Fit {
 }
 
 /// Looks again for those of these faces that were detected, and are upright. One is missing unless
-/// a face overlaps it by `least`.
+/// a face has an IoU of `least` with it.
 pub(in crate::batch) fn recount<'a>(
     marks: impl Iterator<Item = &'a Mark>,
     photo: &Photo,
@@ -105,7 +105,7 @@ pub(in crate::batch) fn recount<'a>(
     let detected = marks.filter(|mark| !mark.is_filled && mark.keypoints.is_some_and(is_upright));
     let boxes: Vec<BoundingBox> = detected.map(|mark| mark.bbox).collect();
     let found = detector.detect_near(photo.pixels(), &boxes)?;
-    let is_there = |bbox: &BoundingBox| found.iter().any(|face| face.bbox.overlap(bbox) >= least);
+    let is_there = |bbox: &BoundingBox| found.iter().any(|face| face.bbox.iou(bbox) >= least);
     Ok(Recount {
         sought: boxes.len(),
         missing: boxes.iter().filter(|bbox| !is_there(bbox)).count(),

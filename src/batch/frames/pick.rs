@@ -12,7 +12,7 @@ use crate::imaging::resample_to_bytes;
 use crate::render::Mark;
 use crate::{BoundingBox, Photo, Result};
 
-/// From frame to frame, a face is in the same place if its boxes overlap by this.
+/// From frame to frame, a face is in the same place from this IoU.
 const SAME_PLACE: f32 = 0.3;
 /// Two looks differ by at most this share of the first one's contrast.
 const SAME_LOOK: f32 = 0.4;
@@ -120,10 +120,10 @@ impl Pick {
                 }
             },
             State::Seen { bbox, thumbnail } => nearest(marks, |mark| {
-                let overlap = bbox.overlap(&mark.bbox);
-                let is_same = overlap >= SAME_PLACE
+                let iou = bbox.iou(&mark.bbox);
+                let is_same = iou >= SAME_PLACE
                     && (self.fate == Fate::Hidden || look_alike(thumbnail, &thumbnail_of(mark)?));
-                is_same.then_some(-overlap)
+                is_same.then_some(-iou)
             }),
         };
         if let Some(mark) = at.map(|at| &marks[at]) {
@@ -192,7 +192,7 @@ impl Tracks {
             let ours: Vec<&Mark> = before.iter().filter(|mark| self.has(mark)).collect();
             let is_new = |mark: &&Mark| before.iter().all(|old| old.track != mark.track);
             let is_in_our_place =
-                |mark: &&Mark| ours.iter().any(|old| old.bbox.overlap(&mark.bbox) >= SAME_PLACE);
+                |mark: &&Mark| ours.iter().any(|old| old.bbox.iou(&mark.bbox) >= SAME_PLACE);
             let successors = marks.iter().filter(is_in_our_place).filter(is_new);
             self.numbers.extend(successors.filter_map(|mark| mark.track));
         }

@@ -15,7 +15,7 @@ use crate::batch::sources::Source;
 use crate::photo::check_pixel_limit;
 use crate::render::Mark;
 use crate::report::{Findings, GivenFrames};
-use crate::track::{Hindsight, Purpose, Settled};
+use crate::track::{BackwardPass, Purpose, Settled};
 use crate::video::{Clip, Fidelity, Frame, Frames, Tracker};
 use crate::{Cancel, Result};
 
@@ -39,7 +39,7 @@ struct Behind {
 
 struct Tracking {
     ahead: Frames,
-    hindsight: Hindsight,
+    backward_pass: BackwardPass,
     frames_at_once: usize,
     /// Frames that were settled before their turn.
     early: VecDeque<Settled>,
@@ -117,7 +117,7 @@ impl VideoPass {
         let frames = ahead.or(self.behind.as_ref().map(|behind| &behind.frames));
         frames.into_iter().flat_map(Frames::warnings).for_each(|warning| work.warn(Some(warning)));
         if let Some(tracking) = &self.tracking {
-            work.timings += tracking.hindsight.timings();
+            work.timings += tracking.backward_pass.timings();
         }
         Ok(work)
     }
@@ -178,8 +178,8 @@ impl Tracking {
         let is_enough =
             |&frames: &usize| detector.fills_a_batch(frames, frames as u64 * clip.size().pixels());
         let frames_at_once = (1..).find(is_enough).unwrap_or(1);
-        let hindsight = Hindsight::new(tracker, purpose);
-        Ok(Self { ahead, hindsight, frames_at_once, early: VecDeque::new() })
+        let backward_pass = BackwardPass::new(tracker, purpose);
+        Ok(Self { ahead, backward_pass, frames_at_once, early: VecDeque::new() })
     }
 
     /// The frames up to the first that is after this time.
@@ -196,7 +196,7 @@ impl Tracking {
     }
 
     fn settle(&mut self) -> Result<Option<Settled>> {
-        while !self.hindsight.is_full() {
+        while !self.backward_pass.is_full() {
             let frames: Vec<Frame> =
                 self.ahead.by_ref().take(self.frames_at_once).collect::<Result<_>>()?;
             if frames.is_empty() {
@@ -204,8 +204,8 @@ impl Tracking {
             }
             let timed: Vec<_> =
                 frames.iter().map(|frame| (frame.photo.pixels(), frame.time)).collect();
-            self.hindsight.push_all(&timed)?;
+            self.backward_pass.push_all(&timed)?;
         }
-        Ok(self.hindsight.take_oldest())
+        Ok(self.backward_pass.take_oldest())
     }
 }

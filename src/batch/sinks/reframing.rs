@@ -11,7 +11,7 @@ use crate::{BoundingBox, Point};
 const PATIENCE: f64 = 2.0;
 const PAN_SMOOTHING: f64 = 0.3;
 const ZOOM_SMOOTHING: f64 = 1.0;
-/// Another track whose box overlaps by this much takes over with no cut.
+/// Another track whose box has this IoU takes over with no cut.
 const SAME_PLACE: f32 = 0.3;
 
 pub(super) struct Window {
@@ -31,7 +31,7 @@ pub(super) fn plan(frames: &[Foreseen], framing: &CropOptions, picture: Size) ->
     let aims = aims(frames);
     let is_one_take = |a: &Aim, b: &Aim| {
         a.face.track.is_some_and(|own| Some(own) == b.face.track)
-            || a.face.bbox.overlap(&b.face.bbox) >= SAME_PLACE
+            || a.face.bbox.iou(&b.face.bbox) >= SAME_PLACE
     };
     let takes = aims.chunk_by(is_one_take);
     let windows =
@@ -57,7 +57,7 @@ fn aims(frames: &[Foreseen]) -> Vec<Aim> {
         } else {
             let merit = |mark: &Mark| {
                 let is_in_place =
-                    followed.is_some_and(|own| own.bbox.overlap(&mark.bbox) >= SAME_PLACE);
+                    followed.is_some_and(|own| own.bbox.iou(&mark.bbox) >= SAME_PLACE);
                 (is_in_place, prominence[&mark.track] as u64, mark.bbox.area() as u64)
             };
             marks.iter().max_by_key(|mark| merit(mark))

@@ -41,7 +41,7 @@ impl Region<'_, '_> {
 
 fn is_same_place(a: BoundingBox, b: BoundingBox) -> bool {
     let is_inside = a.shared(&b) >= INSIDE * a.area().min(b.area());
-    a.overlap(&b) >= SAME_FACE || is_inside && a.overlap(&b) >= SAME_FACE / 2.0
+    a.iou(&b) >= SAME_FACE || is_inside && a.iou(&b) >= SAME_FACE / 2.0
 }
 
 /// The Metadata Working Group's, which are those that we write.

@@ -3,7 +3,7 @@
 /** @typedef {[number, number, number, number]} Box x, y, width and height */
 /** @typedef {{box: Box, keep?: boolean, confidence?: number, keypoints?: object}} Face */
 
-/** A suggestion that overlaps a face by this much is that face. */
+/** A suggestion with this IoU with a face is that face. */
 const SAME_FACE = 0.3;
 const SMALLEST_SIDE = 2;
 
@@ -23,7 +23,7 @@ export async function request(url, options) {
  * @param {Box} a
  * @param {Box} b
  */
-function overlap(a, b) {
+function iou(a, b) {
   const width = Math.min(a[0] + a[2], b[0] + b[2]) - Math.max(a[0], b[0]);
   const height = Math.min(a[1] + a[3], b[1] + b[3]) - Math.max(a[1], b[1]);
   const shared = Math.max(width, 0) * Math.max(height, 0);
@@ -141,7 +141,7 @@ export class Sheet {
   #become(faces) {
     this.faces = faces;
     this.suggestions = this.#candidates.filter((candidate) =>
-      faces.every((face) => overlap(face.box, candidate.box) < SAME_FACE),
+      faces.every((face) => iou(face.box, candidate.box) < SAME_FACE),
     );
   }
 }

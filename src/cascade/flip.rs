@@ -1,11 +1,11 @@
-//! O looks at some crops again, mirrored. Its errors differ between the two, so their mean is a
-//! surer score, a closer box and better keypoints.
+//! Flip test-time augmentation: O sees some crops again, mirrored. Its errors differ between the
+//! two, so their mean is a surer score, a closer box and better keypoints.
 
 use crate::Result;
 use crate::backend::{Batch, Inspection, Passed, Verdict};
 use crate::geometry::Rect;
 use crate::imaging::View;
-use crate::model::{SecondLook, Stage};
+use crate::model::{FlipAugmentation, Stage};
 
 /// The keypoint that each one becomes in a mirror.
 const OPPOSITE_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
@@ -13,11 +13,11 @@ const OPPOSITE_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
 /// For each inspection, what O passed, in the order of its crops.
 type Answers = Vec<Vec<Passed>>;
 
-/// What O says of every crop, and how many needed the second look.
+/// What O says of every crop, and how many it saw twice.
 pub(super) fn inspect_twice(
     networks: &dyn Batch,
     inspections: &[Inspection],
-    rule: SecondLook,
+    rule: FlipAugmentation,
 ) -> Result<(Answers, usize)> {
     let mirrors: Vec<View> = inspections.iter().map(|each| each.image.mirrored()).collect();
     let (mut first, second) = if networks.is_slow_to_answer() {
@@ -40,7 +40,7 @@ fn ask_twice(
     networks: &dyn Batch,
     inspections: &[Inspection],
     mirrors: &[View],
-    rule: SecondLook,
+    rule: FlipAugmentation,
 ) -> Result<(Answers, Answers)> {
     let first = networks.inspect_all(Stage::Output, inspections, f32::MIN)?;
     let due = due_crops(rule, inspections, &first);
@@ -61,7 +61,7 @@ fn ask_once(
     networks: &dyn Batch,
     inspections: &[Inspection],
     mirrors: &[View],
-    rule: SecondLook,
+    rule: FlipAugmentation,
 ) -> Result<(Answers, Answers)> {
     let mut both = inspections.to_vec();
     for (plain, image) in inspections.iter().zip(mirrors) {
@@ -79,7 +79,7 @@ fn answer_for(answers: &[Passed], crop: usize) -> Option<&Passed> {
     answers.binary_search_by_key(&crop, |each| each.crop).ok().map(|place| &answers[place])
 }
 
-fn due_crops(rule: SecondLook, inspections: &[Inspection], first: &Answers) -> Vec<Vec<usize>> {
+fn due_crops(rule: FlipAugmentation, inspections: &[Inspection], first: &Answers) -> Vec<Vec<usize>> {
     let of_one = |(plain, passed): (&Inspection, &Vec<Passed>)| {
         let due = passed.iter().filter(|each| is_due(rule, plain.crops[each.crop], &each.verdict));
         due.map(|each| each.crop).collect()
@@ -87,7 +87,7 @@ fn due_crops(rule: SecondLook, inspections: &[Inspection], first: &Answers) -> V
     inspections.iter().zip(first).map(of_one).collect()
 }
 
-fn is_due(rule: SecondLook, crop: Rect, verdict: &Verdict) -> bool {
+fn is_due(rule: FlipAugmentation, crop: Rect, verdict: &Verdict) -> bool {
     let Verdict { logit, place: [_, _, log_width, log_height], .. } = *verdict;
     let side = crop.width() as f32 * log_width.max(log_height).exp();
     logit > -rule.doubt && (logit < rule.doubt || side >= rule.size)

@@ -1,10 +1,10 @@
-//! Holds some seconds of frames back, so that a face can be traced from where it was first
-//! detected to where it first appeared.
+//! The backward pass. It holds some seconds of frames back, so that a face can be traced from
+//! where it was first detected to where it first appeared.
 
 use std::collections::{HashMap, VecDeque};
 
 use super::identity::LONGEST_DISSOLVE;
-use super::pursuit::Pursuit;
+use super::template::TemplateTracker;
 use super::score::{self, MOST_CREDIT};
 use super::state::{Handover, LONGEST_FILL, Track};
 use super::{Moment, SAME_PLACE, TrackedFace, Tracker, chosen};
@@ -30,7 +30,7 @@ pub(crate) struct Settled {
     pub faces: Vec<TrackedFace>,
 }
 
-pub(crate) struct Hindsight {
+pub(crate) struct BackwardPass {
     pub(super) tracker: Tracker,
     purpose: Purpose,
     held: VecDeque<Held>,
@@ -50,7 +50,7 @@ struct Place {
     cost: f64,
 }
 
-impl Hindsight {
+impl BackwardPass {
     pub fn new(tracker: Tracker, purpose: Purpose) -> Self {
         Self { tracker, purpose, held: VecDeque::new(), credits: HashMap::new() }
     }
@@ -85,7 +85,7 @@ impl Hindsight {
                 trace_back(track, &moment, &mut self.held, self.purpose);
             }
             self.credits.insert(track.number, track.score.earned);
-            let place = Place::of(&track.pursuit, track.number, moment.scene.size, self.purpose);
+            let place = Place::of(&track.template, track.number, moment.scene.size, self.purpose);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }
         self.held.push_back(Held { moment, places });
@@ -135,22 +135,22 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
     if frames.peek().is_none_or(|last| last.has_in_sight(track.number)) {
         return;
     }
-    let mut pursuit = Pursuit::new(track.pursuit.face, now);
+    let mut template = TemplateTracker::new(track.template.face, now);
     let mut cost = 0.0;
     let mut later_time = now.time;
     let mut later_pan = now.pan;
     for frame in frames {
         let Some(pan) = later_pan else { return };
         later_pan = frame.moment.pan;
-        pursuit.advance(&frame.moment, pan.times(-1.0));
-        let loss = score::loss(pursuit.face.bbox.longer_side(), pursuit.is_in_sight());
+        template.advance(&frame.moment, pan.times(-1.0));
+        let loss = score::loss(template.face.bbox.longer_side(), template.is_in_sight());
         cost += loss * (later_time - frame.moment.time);
         later_time = frame.moment.time;
         let is_over = match purpose {
-            Purpose::Reporting => !pursuit.is_in_sight() || now.time - later_time > LONGEST_FILL,
+            Purpose::Reporting => !template.is_in_sight() || now.time - later_time > LONGEST_FILL,
             Purpose::Hiding => cost > MOST_CREDIT,
         };
-        match Place::of(&pursuit, track.number, now.scene.size, purpose) {
+        match Place::of(&template, track.number, now.scene.size, purpose) {
             Some(place) if !is_over && !frame.has_face_of(&place) => {
                 frame.add(Place { cost, ..place })
             }
@@ -161,13 +161,13 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
 
 impl Place {
     /// `None` outside the frame.
-    fn of(pursuit: &Pursuit, track: u64, frame: Size, purpose: Purpose) -> Option<Self> {
+    fn of(template: &TemplateTracker, track: u64, frame: Size, purpose: Purpose) -> Option<Self> {
         let bbox = match purpose {
-            Purpose::Reporting => pursuit.face.bbox.clipped(frame)?,
-            Purpose::Hiding => pursuit.reach(frame)?,
+            Purpose::Reporting => template.face.bbox.clipped(frame)?,
+            Purpose::Hiding => template.reach(frame)?,
         };
-        let tracked = TrackedFace { face: Face { bbox, ..pursuit.face }, track, is_filled: true };
-        Some(Self { tracked, is_in_sight: pursuit.is_in_sight(), cost: 0.0 })
+        let tracked = TrackedFace { face: Face { bbox, ..template.face }, track, is_filled: true };
+        Some(Self { tracked, is_in_sight: template.is_in_sight(), cost: 0.0 })
     }
 
     fn detected(mut self, is_detected: bool) -> Self {
@@ -189,7 +189,7 @@ impl Held {
     fn has_face_of(&self, place: &Place) -> bool {
         let bbox = place.tracked.face.bbox;
         self.has_in_sight(place.tracked.track)
-            || self.in_sight().any(|other| other.face.bbox.overlap(&bbox) >= SAME_PLACE)
+            || self.in_sight().any(|other| other.face.bbox.iou(&bbox) >= SAME_PLACE)
     }
 
     /// Where the face was lost from both sides, its box covers both guesses.

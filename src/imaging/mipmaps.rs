@@ -10,7 +10,7 @@ use crate::simd::{Isa, Kernel, Simd};
 const SMALLEST_SIDE: usize = 24;
 const BYTES_PER_TASK: usize = 1 << 16;
 
-pub(crate) struct Halvings<'a> {
+pub(crate) struct Mipmaps<'a> {
     full: Pixels<'a>,
     halves: Vec<Half>,
 }
@@ -21,19 +21,19 @@ struct Half {
 }
 
 /// How many times an image of this size is halved.
-pub(crate) fn halvings_of(size: Size) -> usize {
+pub(crate) fn mipmap_count(size: Size) -> usize {
     let sides = std::iter::successors(Some(size.shorter_side()), |side| Some(side.div_ceil(2)));
     sides.take_while(|&side| side >= 2 * SMALLEST_SIDE).count()
 }
 
-impl<'a> Halvings<'a> {
+impl<'a> Mipmaps<'a> {
     pub fn new(full: Pixels<'a>, isa: Isa) -> Self {
-        let mut halvings = Self::none(full);
-        for level in 0..halvings_of(full.size()) {
-            let half = halve(halvings.level(level), isa);
-            halvings.halves.push(half);
+        let mut mipmaps = Self::none(full);
+        for level in 0..mipmap_count(full.size()) {
+            let half = halve(mipmaps.level(level), isa);
+            mipmaps.halves.push(half);
         }
-        halvings
+        mipmaps
     }
 
     /// For a back end that makes its own.
@@ -45,12 +45,12 @@ impl<'a> Halvings<'a> {
         self.full
     }
 
-    /// The image itself, and then each halving.
+    /// The image itself, and then each mipmap.
     pub fn levels(&self) -> impl Iterator<Item = Pixels<'_>> {
         (0..=self.halves.len()).map(|level| self.level(level))
     }
 
-    /// The coarsest halving that shrinks by no more than `ratio`, and its scale.
+    /// The coarsest mipmap that shrinks by no more than `ratio`, and its scale.
     pub fn source_for(&self, ratio: f64) -> (Pixels<'_>, f64) {
         let level = (ratio as usize).max(1).ilog2().min(self.halves.len() as u32);
         (self.level(level as usize), 0.5_f64.powi(level as i32))
@@ -152,17 +152,17 @@ mod tests {
     }
 
     #[test]
-    fn each_halving_is_the_rounded_mean_of_the_one_before() {
+    fn each_mipmap_is_the_rounded_mean_of_the_one_before() {
         let mut random = Random::new(2);
         for order in [PixelOrder::Gray, PixelOrder::GrayAlpha, PixelOrder::Rgb, PixelOrder::Rgba] {
             for (width, height, count) in [(47, 300, 0), (48, 49, 1), (701, 203, 3)] {
                 let bytes = random.bytes(width * height * order.channels());
                 let full = Pixels::new(&bytes, width as u32, height as u32, order).unwrap();
                 for isa in [Isa::Portable, Isa::fastest()] {
-                    let halvings = Halvings::new(full, isa);
-                    assert_eq!(halvings.halves.len(), count);
+                    let mipmaps = Mipmaps::new(full, isa);
+                    assert_eq!(mipmaps.halves.len(), count);
                     for level in 0..count {
-                        assert_is_half(halvings.level(level + 1), halvings.level(level));
+                        assert_is_half(mipmaps.level(level + 1), mipmaps.level(level));
                     }
                 }
             }
@@ -173,8 +173,8 @@ mod tests {
     fn the_source_for_a_ratio_is_never_coarser_than_it() {
         let bytes = vec![0; 200 * 200];
         let full = Pixels::new(&bytes, 200, 200, PixelOrder::Gray).unwrap();
-        let halvings = Halvings::new(full, Isa::Portable);
-        let scales = [0.3, 1.9, 2.0, 7.9, 8.0, 500.0].map(|ratio| halvings.source_for(ratio).1);
+        let mipmaps = Mipmaps::new(full, Isa::Portable);
+        let scales = [0.3, 1.9, 2.0, 7.9, 8.0, 500.0].map(|ratio| mipmaps.source_for(ratio).1);
         assert_eq!(scales, [1.0, 1.0, 0.5, 0.25, 0.125, 0.125]);
     }
 }

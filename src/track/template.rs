@@ -1,4 +1,4 @@
-//! Follows one face from frame to frame by its picture alone, forwards or backwards in time.
+//! Template tracking: follows one face by its picture alone, forwards or backwards in time.
 
 use super::camera::Moment;
 use super::patch::{Match, Patch};
@@ -37,7 +37,7 @@ pub(crate) fn doubt(confidence: f32) -> f32 {
 }
 
 #[derive(Clone)]
-pub(crate) struct Pursuit {
+pub(crate) struct TemplateTracker {
     /// Its box is not clipped.
     pub(super) face: Face,
     /// In seconds, from the last frame that showed what was last detected.
@@ -53,7 +53,7 @@ pub(crate) struct Pursuit {
     latest: Patch,
 }
 
-impl Pursuit {
+impl TemplateTracker {
     pub(super) fn new(face: Face, moment: &Moment) -> Self {
         let anchor = Patch::around(face.bbox, &moment.scene);
         Self {
