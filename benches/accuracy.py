@@ -2,7 +2,7 @@
 
 python benches/accuracy.py [CHECK...]
 
-It measures the default model, or the one in MTCNN_MODEL. The targets are v2's, so v1 misses some.
+It measures the default model, or the one in MTCNN_MODEL.
 """
 
 import json

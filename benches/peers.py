@@ -46,11 +46,9 @@ def entrants(args: argparse.Namespace) -> list[Entrant]:
     theirs: list[str | Path] = ["detect", *authors(), "--prewhiten", "never"]
     found = [Entrant(name, peer(name), is_peer=True) for name in args.peers]
     found.append(Entrant("ours, authors' weights", [BINARY, *theirs]))
-    found += [
-        Entrant(f"ours, {name}", [BINARY, "detect", "--model", name]) for name in ("v1", "v2")
-    ]
+    found.append(Entrant("ours", [BINARY, "detect"]))
     if args.avx2:
-        found.append(Entrant("ours, v2, AVX2", [BINARY, "detect"], False, {"MTCNN_KERNEL": "avx2"}))
+        found.append(Entrant("ours, AVX2", [BINARY, "detect"], False, {"MTCNN_KERNEL": "avx2"}))
     if args.portable:
         forced = {"MTCNN_KERNEL": "portable"}
         found.append(Entrant("ours, authors' weights, portable", [BINARY, *theirs], False, forced))

@@ -24,7 +24,7 @@ class MTCNN(FacenetCalls):
     `nms_onet`, `fit_to_image`, `min_confidence`, `prewhiten`, `select`, `any_rotation`,
     `max_pixels` and `threads`.
 
-    `model` is a built-in model's name, or a folder of weights. The arguments of facenet-pytorch,
+    `model` is a folder of weights, in place of the built-in ones. The arguments of facenet-pytorch,
     and of `mtcnn` 0.1 and 1.0, are taken too, by name or in their order.
     """
 
@@ -133,10 +133,15 @@ class MTCNN(FacenetCalls):
         return _shaped_like(image, pixels)
 
     def measure(
-        self, image: Unencoded, faces: GivenFaces | None = None, *, bgr: bool = False
+        self,
+        image: Unencoded,
+        faces: GivenFaces | None = None,
+        *,
+        bgr: bool = False,
+        **options: Any,
     ) -> list[dict[str, Any]]:
         """Each face's `pose` (None without keypoints) and `sharpness`, as by `--measure`."""
-        pixels, marks = _pixels_and_marks(self._detector({}), image, faces, bgr)
+        pixels, marks = _pixels_and_marks(self._detector(options), image, faces, bgr)
         return [
             {
                 "pose": pose and dict(zip(("yaw", "pitch", "roll"), pose, strict=True)),

@@ -44,9 +44,9 @@ def test_the_readme_of_mtcnn_1(assets):
     ] == [1, 1]
 
 
-def test_the_options_of_mtcnn_1(astronaut):
+def test_the_options_of_mtcnn_1(astronaut, assets):
     usual = dict(nms_pnet1=0.5, nms_pnet2=0.7, nms_rnet=0.7, nms_onet=0.7, fit_to_image=True)
-    first = MTCNN("face_and_landmarks_detection", "CPU:0", model="v1")
+    first = MTCNN("face_and_landmarks_detection", "CPU:0", model=assets.parent / "tests/released/v1")
     assert first.detect_faces(astronaut, **usual) == first.detect_faces(astronaut)
     assert len(first.detect_faces(astronaut, nms_onet=1.0)) > 1
     assert first.detect_faces(astronaut[:, 192:], fit_to_image=False)[0]["box"][0] < 0
@@ -183,6 +183,7 @@ def test_crop_and_anonymize_take_what_detect_returns(pair):
     [left] = DETECTOR.detect_faces(DETECTOR.anonymize(pair, boxes[0]))
     assert left["box"][0] > 500
     assert [each["sharpness"] > 0.5 for each in DETECTOR.measure(pair)] == [True, True]
+    assert len(DETECTOR.measure(pair, select="largest")) == 1
 
 
 def test_an_error_in_a_list_names_its_item(astronaut):

@@ -167,7 +167,7 @@ impl Layout {
             return Ok(result);
         }
         // Each new axis must be cut from one evenly strided run of the old ones.
-        let mut runs = super::walk::merged_axes([self]);
+        let mut runs = merged_axes([self]);
         let mut left = 1;
         let mut stride = 1;
         for (&side, slot) in shape.iter().zip(&mut result.strides).rev() {
@@ -187,4 +187,20 @@ impl Layout {
     pub(super) fn needs_copy(&self) -> ArrayError {
         ArrayError::NeedsCopy { shape: self.shape.to_vec(), strides: self.strides.to_vec() }
     }
+}
+
+/// The length and strides of each axis, after joining neighbours that every layout steps through
+/// evenly. The layouts share one shape.
+pub(super) fn merged_axes<const N: usize>(layouts: [&Layout; N]) -> Dims<(usize, [isize; N])> {
+    let mut axes: Dims<(usize, [isize; N])> = Dims::new();
+    for (axis, &side) in layouts[0].shape.iter().enumerate().filter(|(_, side)| **side != 1) {
+        let strides = layouts.map(|layout| layout.strides[axis]);
+        match axes.last_mut() {
+            Some(outer) if outer.1 == strides.map(|s| s.wrapping_mul(side as isize)) => {
+                *outer = (outer.0 * side, strides);
+            }
+            _ => axes.push((side, strides)),
+        }
+    }
+    axes
 }

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::layout::{Dims, Layout};
+use super::layout::{Dims, Layout, merged_axes};
 
 /// Evenly spaced elements of one operand.
 #[derive(Clone, Copy)]
@@ -23,22 +23,6 @@ impl Run {
     pub fn range(self) -> std::ops::Range<usize> {
         self.start..self.start + self.len
     }
-}
-
-/// The length and strides of each axis, after joining neighbours that every layout steps through
-/// evenly. The layouts share one shape.
-pub(super) fn merged_axes<const N: usize>(layouts: [&Layout; N]) -> Dims<(usize, [isize; N])> {
-    let mut axes: Dims<(usize, [isize; N])> = Dims::new();
-    for (axis, &side) in layouts[0].shape.iter().enumerate().filter(|(_, side)| **side != 1) {
-        let strides = layouts.map(|layout| layout.strides[axis]);
-        match axes.last_mut() {
-            Some(outer) if outer.1 == strides.map(|s| s.wrapping_mul(side as isize)) => {
-                *outer = (outer.0 * side, strides);
-            }
-            _ => axes.push((side, strides)),
-        }
-    }
-    axes
 }
 
 /// Visits layouts of one shape together, in row-major order, in runs as long as possible.

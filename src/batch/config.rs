@@ -1,9 +1,13 @@
 //! All of a job's choices, by the part that reads them, and which of them go together.
 
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use super::frames::Choice;
+use super::choice::Choice;
+use super::settings::{Settings, or_none};
+use super::sources::walk::Walk;
+use super::sources::{Exclusions, Source, Sources};
 use crate::files::{is_dash, normalised};
 use crate::render::{self, AnonymizeOptions, CropOptions, EncodeOptions};
 use crate::report::Format;
@@ -138,6 +142,54 @@ impl Config {
     pub fn records_file(&self) -> Option<&Path> {
         let path = if self.is_only_records() { &self.output } else { &self.records.file };
         path.as_deref().filter(|path| !is_dash(path))
+    }
+
+    pub fn find_sources(&self, named: &[PathBuf], exclusions: &Exclusions) -> Sources {
+        let is_detect = self.task == Task::Detect;
+        let format = self.records.format;
+        let output =
+            self.output.as_ref().filter(|_| !is_detect).and_then(|path| path.canonicalize().ok());
+        let takes_videos = self.sources.walks_videos;
+        let walk = Walk { output: output.as_deref(), exclusions, takes_videos };
+        let mut sources = Sources::find(named, &walk, &self.detector.cancel);
+        if !is_detect || format == Format::Xmp || self.existing == Existing::Update {
+            let mut seen = HashSet::new();
+            sources.all.retain(|source| seen.insert(source.path.clone()));
+        }
+        if format == Format::Paths && !self.records.uses_nul {
+            let is_two_lines =
+                |source: &&mut Source| source.path.as_os_str().as_encoded_bytes().contains(&b'\n');
+            for source in sources.all.iter_mut().filter(is_two_lines) {
+                source.refuse(error!(
+                    InvalidInput,
+                    "its name has a line break, so paths must end with NUL"
+                ));
+            }
+        }
+        sources
+    }
+
+    /// Those of finding and choosing faces. A sink adds its own.
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::new();
+        self.choice.describe(&mut settings);
+        if self.frames.faces.is_some() {
+            settings.set("faces", "given");
+        } else {
+            settings.set("faces", "detected");
+            settings.set("every", or_none(self.frames.every));
+            settings.add_detection(&self.detector);
+        }
+        settings
+    }
+
+    /// Adds the settings that change only the records.
+    pub fn with_record_settings(&self, mut settings: Settings) -> Settings {
+        let base = self.records.relative_to.as_ref();
+        settings.set("measure", self.choice.is_measured);
+        settings.set("frames", if self.frames.records_each { "all" } else { "first" });
+        settings.set("relative-to", or_none(base.map(|path| path.display())));
+        settings
     }
 
     pub fn check(&self) -> Result<()> {

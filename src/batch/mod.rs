@@ -18,11 +18,14 @@
 //! # Ok::<(), mtcnn::Error>(())
 //! ```
 
+mod arrivals;
+mod choice;
 mod config;
+mod digest;
 mod frames;
 mod job;
 mod manifest;
-mod migration;
+mod naming;
 mod ordered;
 mod outputs;
 mod pipeline;
@@ -32,11 +35,12 @@ mod sinks;
 mod sources;
 mod start;
 mod summary;
+mod work;
 
 use std::path::PathBuf;
 
+pub use choice::{Filter, Keep};
 pub use config::{Existing, Task};
-pub use frames::{Filter, Keep};
 pub use job::Job;
 pub use run::{Event, Run};
 pub use sources::walk::is_listed;
@@ -70,7 +74,7 @@ impl Detector {
     {
         let detector = self.clone();
         let limit = self.options.max_pixels;
-        let sized = paths.into_iter().map(move |path| {
+        let sized = paths.into_iter().fuse().map(move |path| {
             let path: PathBuf = path.into();
             (sources::pixels_in(&path, limit), path)
         });

@@ -1,7 +1,6 @@
 //! Parallel work whose results come out in order.
 
 use std::collections::VecDeque;
-use std::iter::Peekable;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -16,7 +15,7 @@ const MOST_PIXELS_IN_FLIGHT: u64 = 128 << 20;
 /// Enough that one slow photo at the head of the queue leaves no thread idle.
 const JOBS_PER_THREAD: usize = 3;
 /// How often a wait looks for a cancellation, and a waiting rayon thread for work.
-const GLANCE: Duration = Duration::from_millis(20);
+pub(super) const GLANCE: Duration = Duration::from_millis(20);
 const REST: Duration = Duration::from_millis(1);
 /// How long abandoned jobs get to end and take their temporary files with them.
 const TIDYING: Duration = Duration::from_millis(500);
@@ -26,7 +25,10 @@ type Work<J, T> = dyn Fn(&J) -> Result<T> + Send + Sync;
 /// Runs `work` on jobs, each given with its size in pixels. All waiting happens in `next`, never
 /// in a task, so tasks are free to start parallel work of their own.
 pub(crate) struct Ordered<I: Iterator, J, T> {
-    jobs: Peekable<I>,
+    /// It may give more after it has given none.
+    jobs: I,
+    /// The next job, if it did not fit.
+    waiting: Option<(u64, J)>,
     work: Arc<Work<J, T>>,
     pool: Option<Arc<ThreadPool>>,
     in_flight: VecDeque<InFlight<J, T>>,
@@ -46,7 +48,8 @@ impl<I: Iterator<Item = (u64, J)>, J: Send + 'static, T: Send + 'static> Ordered
         work: impl Fn(&J) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         Self {
-            jobs: jobs.peekable(),
+            jobs,
+            waiting: None,
             work: Arc::new(work),
             pool,
             in_flight: VecDeque::new(),
@@ -76,10 +79,11 @@ impl<I: Iterator<Item = (u64, J)>, J: Send + 'static, T: Send + 'static> Ordered
             .map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads());
         while self.in_flight.len() < threads * JOBS_PER_THREAD {
             let taken: u64 = self.in_flight.iter().map(|job| job.pixels).sum();
-            let fits = |(pixels, _): &(u64, J)| {
+            let fits = |(pixels, _): &mut (u64, J)| {
                 taken == 0 || taken.saturating_add(*pixels) <= MOST_PIXELS_IN_FLIGHT
             };
-            let Some((pixels, job)) = self.jobs.next_if(fits) else { return };
+            self.waiting = self.waiting.take().or_else(|| self.jobs.next());
+            let Some((pixels, job)) = self.waiting.take_if(fits) else { return };
             let (sender, result) = channel();
             let work = self.work.clone();
             let abandoned = self.abandoned.clone();

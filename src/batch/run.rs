@@ -4,14 +4,19 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
 
 use super::Summary;
+use super::arrivals::Arrivals;
 use super::frames::{VideoPass, process_images};
 use super::manifest::Basis;
-use super::ordered::Ordered;
-use super::outputs::{Files, Names, Results};
-use super::pipeline::{Pipeline, Work};
+use super::naming::Names;
+use super::ordered::{GLANCE, Ordered};
+use super::outputs::{Files, Results};
+use super::pipeline::Pipeline;
 use super::sources::Source;
+use super::work::Work;
 use crate::error::contain_panic;
 use crate::report::{Findings, Record};
 use crate::{Detector, Error, Result};
@@ -37,6 +42,7 @@ pub enum Event {
 pub(super) struct Plan {
     pub pipeline: Pipeline,
     pub sources: Vec<Source>,
+    pub arrivals: Option<Arrivals>,
     pub files: Files,
     pub results: Results,
     pub summary: Summary,
@@ -51,6 +57,9 @@ type Outcome = Result<Option<Work>>;
 /// rest, and completes the output.
 pub struct Run {
     pipeline: Arc<Pipeline>,
+    /// `None` once every input is known.
+    arrivals: Option<Arrivals>,
+    queue: Sender<Source>,
     work: Ordered<Queue, Vec<Source>, Vec<Outcome>>,
     /// The rest of the latest batch.
     ready: VecDeque<(Source, Outcome)>,
@@ -64,24 +73,29 @@ pub struct Run {
 }
 
 impl Run {
-    pub(super) fn new(Plan { pipeline, sources, files, results, summary, events }: Plan) -> Self {
-        let left = sources.len();
+    pub(super) fn new(plan: Plan) -> Self {
+        let Plan { pipeline, sources, arrivals, files, results, summary, events } = plan;
+        let (queue, queued) = channel();
         let pipeline = Arc::new(pipeline);
         let detector = &pipeline.config.detector;
-        let batches = in_batches(sources, detector.clone());
+        let batches = in_batches(queued, sources.len() > 1 || arrivals.is_some(), detector.clone());
         let shared = pipeline.clone();
         let process = move |batch: &Vec<Source>| Ok(process_images(&shared, batch));
-        Self {
+        let mut run = Self {
+            arrivals,
+            queue,
             work: Ordered::new(detector.pool.clone(), batches, process).until(&detector.cancel),
             ready: VecDeque::new(),
             video: None,
             pipeline,
             files,
             results,
-            summary: Summary { left, ..summary },
+            summary,
             events,
             failure: None,
-        }
+        };
+        run.enqueue(sources);
+        run
     }
 
     /// The counts so far.
@@ -95,7 +109,8 @@ impl Run {
         self.video = None;
         self.ready.clear();
         self.work.abandon();
-        let is_complete = self.summary.left == 0 && self.failure.is_none();
+        let is_complete =
+            self.summary.left == 0 && self.arrivals.is_none() && self.failure.is_none();
         let closing = self.results.finish(is_complete).and(self.files.manifest.close());
         self.failure.or(closing.err().map(unwritten)).map_or(Ok(self.summary), Err)
     }
@@ -111,7 +126,12 @@ impl Run {
             return self.advance_video(source, video);
         }
         if self.ready.is_empty() {
-            let (sources, outcomes) = self.work.next()?;
+            self.take_arrivals(Duration::ZERO);
+            let Some((sources, outcomes)) = self.work.next() else {
+                let is_cancelled = self.pipeline.config.detector.cancel.is_cancelled();
+                return (self.arrivals.is_some() && !is_cancelled)
+                    .then(|| self.take_arrivals(GLANCE));
+            };
             let outcomes = outcomes
                 .unwrap_or_else(|error| sources.iter().map(|_| Err(error.clone())).collect());
             self.ready.extend(sources.into_iter().zip(outcomes));
@@ -123,6 +143,24 @@ impl Run {
         match self.open_video(&source) {
             Ok(video) => self.advance_video(source, video),
             Err(error) => self.conclude(&source, Err(error)),
+        }
+    }
+
+    fn take_arrivals(&mut self, wait: Duration) {
+        let taken = self.arrivals.as_ref().and_then(|list| list.take(wait, &self.pipeline.config));
+        let Some(sources) = taken else {
+            self.arrivals = None;
+            return;
+        };
+        self.summary.skipped += sources.skipped;
+        self.summary.skipped_videos += sources.skipped_videos;
+        self.enqueue(sources.all);
+    }
+
+    fn enqueue(&mut self, sources: Vec<Source>) {
+        self.summary.left += sources.len();
+        for source in sources {
+            self.queue.send(source).expect("`work` holds the other end");
         }
     }
 
@@ -220,13 +258,11 @@ fn unwritten(error: Error) -> Error {
 }
 
 /// Each with its size in pixels, which only decides how many photos run at once.
-fn in_batches(sources: Vec<Source>, detector: Detector) -> Queue {
-    let is_sized = sources.len() > 1;
-    let mut sources = sources.into_iter();
+fn in_batches(sources: Receiver<Source>, is_sized: bool, detector: Detector) -> Queue {
     Box::new(std::iter::from_fn(move || {
         let mut batch = Vec::new();
         let mut pixels = 0;
-        for source in sources.by_ref() {
+        for source in sources.try_iter() {
             pixels += if is_sized { source.pixels(detector.options.max_pixels) } else { 0 };
             batch.push(source);
             if detector.fills_a_batch(batch.len(), pixels) {

@@ -4,8 +4,6 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use super::config::Config;
-use super::migration;
 use crate::{Detector, Result};
 
 const FORMAT: u64 = 1;
@@ -54,35 +52,38 @@ const WHEN_ABSENT: &[(&str, &str)] = &[
     ("strength", "1"),
 ];
 
+/// A model that was built into a release, with its defaults for detecting and for anonymizing.
+struct ReleasedModel {
+    checksum: &'static str,
+    thresholds: [&'static str; 2],
+    min_face: [&'static str; 2],
+    scale_factor: &'static str,
+}
+
+const RELEASED_MODELS: [ReleasedModel; 2] = [
+    ReleasedModel {
+        checksum: "c0fc1cb3",
+        thresholds: ["0.52,0.266,0.816", "0.4793926,0.22475709,0.72684085"],
+        min_face: ["20", "15"],
+        scale_factor: "0.709",
+    },
+    ReleasedModel {
+        checksum: "cf9f678e",
+        thresholds: ["0.6,0.7,0.57", "0.44826305,0.5582694,0.28"],
+        min_face: ["12", "9"],
+        scale_factor: "0.5",
+    },
+];
+
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Settings(Map<String, Value>);
 
 impl Settings {
-    /// Those of finding and choosing faces. A sink adds its own.
-    pub fn of(config: &Config) -> Self {
-        let mut settings = Self(Map::from_iter([("format".to_owned(), FORMAT.into())]));
-        config.choice.describe(&mut settings);
-        if config.frames.faces.is_some() {
-            settings.set("faces", "given");
-        } else {
-            settings.set("faces", "detected");
-            settings.set("every", or_none(config.frames.every));
-            settings.add_detection(&config.detector);
-        }
-        settings
+    pub fn new() -> Self {
+        Self(Map::from_iter([("format".to_owned(), FORMAT.into())]))
     }
 
-    /// With those that change only the records.
-    pub fn for_records(&self, config: &Config) -> Self {
-        let mut settings = self.clone();
-        let base = config.records.relative_to.as_ref();
-        settings.set("measure", config.choice.is_measured);
-        settings.set("frames", if config.frames.records_each { "all" } else { "first" });
-        settings.set("relative-to", or_none(base.map(|path| path.display())));
-        settings
-    }
-
-    fn add_detection(&mut self, detector: &Detector) {
+    pub fn add_detection(&mut self, detector: &Detector) {
         let options = &detector.options;
         self.set("model", detector.model.fingerprint());
         self.set("backend", options.backend);
@@ -118,7 +119,21 @@ impl Settings {
     fn is_default(&self, key: &str) -> bool {
         match self.get(DEFAULTS) {
             Some(keys) => keys.split(' ').any(|own| own == key),
-            None => migration::was_default(self, key),
+            None => self.has_a_released_default(key),
+        }
+    }
+
+    /// Settings from release 0.1 do not list which of them nobody chose.
+    fn has_a_released_default(&self, key: &str) -> bool {
+        let is_hiding = self.get("command") == Some("anonymize");
+        let model = RELEASED_MODELS.iter().find(|model| self.get("model") == Some(model.checksum));
+        match (key, self.get(key).unwrap_or_default(), model) {
+            ("model", _, Some(_)) => true,
+            ("thresholds", value, Some(model)) => value == model.thresholds[usize::from(is_hiding)],
+            ("min-face", value, Some(model)) => value == model.min_face[usize::from(is_hiding)],
+            ("scale-factor", value, Some(model)) => value == model.scale_factor,
+            ("any-rotation", "false", _) | ("grow", "0.1", _) => is_hiding,
+            _ => false,
         }
     }
 

@@ -1,53 +1,65 @@
 //! From a job's description to a run: checks it, lists the inputs, opens the outputs, and leaves
 //! out what an earlier run finished.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::arrivals::Arrivals;
 use super::config::Config;
-use super::outputs::{Files, Guard, Results, Standing, Survey};
-use super::pipeline::{Pipeline, Spelling};
+use super::outputs::{Files, Guard, Results, Standing, Survey, adopt_ledger};
+use super::pipeline::Pipeline;
 use super::run::{Event, Plan};
-use super::settings::Settings;
-use super::sources::walk::Walk;
-use super::sources::{self, Exclusions, Library, Source, Sources};
-use super::{Existing, Run, Summary, Task, migration, sinks};
+use super::sources::{self, Exclusions, Library, List, Source, Sources};
+use super::work::Spelling;
+use super::{Existing, Run, Summary, sinks};
 use crate::Result;
 use crate::error::InFile;
 use crate::report::{Extras, FacesFile, Findings, Format, Record, Style};
 
-pub(super) fn start(mut config: Config, stream: Box<dyn Write + Send>) -> Result<Run> {
+pub(super) fn start(config: Config, stream: Box<dyn Write + Send>) -> Result<Run> {
     let sink = sinks::for_task(&config)?;
     config.check()?;
     let exclusions = Exclusions::new(&config.sources.excluded)?;
-    migration::keep_to_the_first_model(&mut config)?;
     let faces = config.frames.faces.as_ref().map(|path| read_faces(path, &config)).transpose()?;
     let mut notices = Vec::new();
-    let named = named_paths(&config, faces.as_ref(), &mut notices)?;
+    let open = |path: &PathBuf| List::open(path, config.records.uses_nul);
+    let mut list = config.sources.list.as_ref().map(open).transpose()?;
+    let may_begin = list.as_ref().is_some_and(List::is_a_stream) && Arrivals::are_allowed(&config);
+    // Its first path tells an empty list, or one in the wrong format, while nothing is written.
+    let listed = list.iter_mut().flatten().take(if may_begin { 1 } else { usize::MAX });
+    let named = named_paths(&config, listed.collect::<Result<_>>()?, faces.as_ref(), &mut notices);
+    let rest = list.filter(|_| may_begin);
     let target = sink.target(&config, &named)?;
-    let found = find_sources(&config, &named, &exclusions);
+    let found = config.find_sources(&named, &exclusions);
 
     let read = found.all.iter().map(|source| &source.path);
     let guard = Arc::new(Guard::new(read.chain(&config.sources.list).chain(&config.frames.faces)));
-    let mut settings = Settings::of(&config);
+    let mut settings = config.settings();
     sink.describe(&mut settings);
     let style = style(&config, &found);
-    let results = Results::open(&config, style, &settings.for_records(&config), &guard, stream)?;
+    let results = Results::open(
+        &config,
+        style,
+        &config.with_record_settings(settings.clone()),
+        &guard,
+        stream,
+    )?;
     let spelling = spelling(&config, results.base());
     let mut pipeline = Pipeline { config, sink, target, faces, spelling, is_remembered: false };
     let mut files = Files::open(&pipeline, settings, guard)?;
     pipeline.is_remembered = files.manifest.is_saved() || results.base().is_some();
     if files.manifest.is_saved() {
         follow_the_earlier_layout(&mut pipeline, &mut files, &found.all);
-        migration::adopt_ledger(&mut files, &found.all, &pipeline)?;
+        adopt_ledger(&mut files, &found.all, &pipeline)?;
     }
 
     let Sources { all: sources, skipped, skipped_videos } = found;
     let mut plan = Plan {
         pipeline,
         sources,
+        arrivals: None,
         files,
         results,
         summary: Summary { skipped, skipped_videos, ..Summary::default() },
@@ -58,6 +70,7 @@ pub(super) fn start(mut config: Config, stream: Box<dyn Write + Send>) -> Result
         Existing::Update => update(&mut plan, Library::new(&named, &exclusions))?,
         Existing::Refuse | Existing::Overwrite => {}
     }
+    plan.arrivals = rest.map(|list| Arrivals::of(list, exclusions, &plan.pipeline.config));
     Ok(Run::new(plan))
 }
 
@@ -68,17 +81,15 @@ fn read_faces(path: &Path, config: &Config) -> Result<FacesFile> {
 
 fn named_paths(
     config: &Config,
+    listed: Vec<PathBuf>,
     faces: Option<&FacesFile>,
     notices: &mut Vec<String>,
-) -> Result<Vec<PathBuf>> {
+) -> Vec<PathBuf> {
     let mut named = config.sources.paths.clone();
-    if let Some(list) = &config.sources.list {
-        let listed = sources::read_list(list, config.records.uses_nul)?;
-        if listed.is_empty() {
-            notices.push(format!("{}: this list of paths is empty", list.display()));
-        }
-        named.extend(listed);
+    if let Some(list) = config.sources.list.as_ref().filter(|_| listed.is_empty()) {
+        notices.push(format!("{}: this list of paths is empty", list.display()));
     }
+    named.extend(listed);
     if let (Some(path), Some(faces)) = (&config.frames.faces, faces) {
         if faces.photos.is_empty() {
             notices.push(format!("{}: this file of faces is empty", path.display()));
@@ -87,32 +98,7 @@ fn named_paths(
             named.clone_from(&faces.photos);
         }
     }
-    Ok(named)
-}
-
-fn find_sources(config: &Config, named: &[PathBuf], exclusions: &Exclusions) -> Sources {
-    let is_detect = config.task == Task::Detect;
-    let format = config.records.format;
-    let output =
-        config.output.as_ref().filter(|_| !is_detect).and_then(|path| path.canonicalize().ok());
-    let takes_videos = config.sources.walks_videos;
-    let walk = Walk { output: output.as_deref(), exclusions, takes_videos };
-    let mut sources = Sources::find(named, &walk, &config.detector.cancel);
-    if !is_detect || format == Format::Xmp || config.existing == Existing::Update {
-        let mut seen = HashSet::new();
-        sources.all.retain(|source| seen.insert(source.path.clone()));
-    }
-    if format == Format::Paths && !config.records.uses_nul {
-        let is_two_lines =
-            |source: &&mut Source| source.path.as_os_str().as_encoded_bytes().contains(&b'\n');
-        for source in sources.all.iter_mut().filter(is_two_lines) {
-            source.refuse(error!(
-                InvalidInput,
-                "its name has a line break, so paths must end with NUL"
-            ));
-        }
-    }
-    sources
+    named
 }
 
 fn style(config: &Config, sources: &Sources) -> Style {
@@ -180,7 +166,7 @@ fn update(plan: &mut Plan, mut library: Library) -> Result<()> {
 
 /// An input is finished if both its files and its stored record are.
 fn drop_finished(plan: &mut Plan, mut library: Option<&mut Library>) -> Result<()> {
-    let Plan { pipeline, sources, files, results, summary, events } = plan;
+    let Plan { pipeline, sources, files, results, summary, events, .. } = plan;
     let mut surveys: Vec<Survey> = Vec::new();
     if pipeline.target.is_some() {
         surveys.push(files.survey(sources, pipeline, library.as_deref_mut())?);

@@ -1,8 +1,6 @@
-//! Boxes on their way through the cascade, and suppression among them.
+//! Boxes on their way through the cascade.
 
-use super::{Overlap, suppress};
-use crate::array::Array;
-use crate::{BoundingBox, Point, Result};
+use crate::{BoundingBox, Point};
 
 /// A face, as the last stage leaves it.
 #[derive(Debug, Clone, Copy)]
@@ -56,18 +54,4 @@ pub(super) fn points_in(crop: BoundingBox, landmarks: &[f32; 10]) -> [Point; 5] 
         x: crop.x + landmarks[point] * crop.width,
         y: crop.y + landmarks[5 + point] * crop.height,
     })
-}
-
-/// The items that survive suppression, best first.
-pub(super) fn survivors<T: Copy>(
-    items: &[T],
-    box_and_score: impl Fn(&T) -> (Corners, f32),
-    overlap: Overlap,
-    threshold: f32,
-) -> Result<Vec<T>> {
-    let (boxes, scores): (Vec<Corners>, Vec<f32>) = items.iter().map(box_and_score).unzip();
-    let edges = boxes.into_iter().flat_map(Corners::to_array).collect();
-    let boxes = Array::from_vec(&[items.len(), 4], edges)?;
-    let kept = suppress(&boxes.view(), &scores[..].into(), threshold, overlap)?;
-    Ok(kept.into_iter().map(|index| items[index]).collect())
 }

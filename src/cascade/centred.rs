@@ -2,14 +2,15 @@
 //! O see some way around the face, and the confidence weighs what all three said, and the
 //! faces beside it.
 
-use super::candidate::{Corners, Found, points_in, survivors};
+use super::candidate::{Corners, Found, points_in};
 use super::context_prior::{Neighbour, context_prior};
 use super::pyramid::scaled;
 use super::stages::Rules;
+use super::suppress::survivors;
 use super::{FaceSizes, Limits, Overlap};
 use crate::backend::{Hit, Level, Passed, Verdict};
 use crate::geometry::{Rect, Size};
-use crate::model::{Centred, Framing, FlipAugmentation, Stage, probability};
+use crate::model::{Centred, FlipAugmentation, Framing, Stage, probability};
 use crate::{BoundingBox, Point, Result};
 
 /// A face's size is not exact, so a box may be this many times outside the sizes that were asked for.

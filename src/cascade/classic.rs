@@ -1,8 +1,9 @@
 //! The three stages as the authors' release runs them. Boxes are 1-based, with inclusive ends.
 
-use super::candidate::{Corners, Found, points_in, survivors};
+use super::candidate::{Corners, Found, points_in};
 use super::pyramid::scaled;
 use super::stages::Rules;
+use super::suppress::survivors;
 use super::{FaceSizes, Limits, Overlap};
 use crate::backend::{Hit, Level, Passed, Verdict};
 use crate::geometry::{Rect, Size};

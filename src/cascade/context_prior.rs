@@ -77,7 +77,8 @@ mod tests {
 
     #[test]
     fn only_likely_faces_of_a_like_size_and_height_count() {
-        let beside = |other: Neighbour| context_prior(&[neighbour(0.0, 100.0, 20.0, 0.5), other])[0];
+        let beside =
+            |other: Neighbour| context_prior(&[neighbour(0.0, 100.0, 20.0, 0.5), other])[0];
         assert_eq!(beside(neighbour(900.0, 100.0, 20.0, LITTLE)), 2.0_f32.ln());
         assert_eq!(beside(neighbour(900.0, 70.0, 20.0, 2.0 * LITTLE)), 2.0_f32.ln());
         assert_eq!(beside(neighbour(30.0, 100.0, 20.0, 0.0)), 0.0);
@@ -88,7 +89,8 @@ mod tests {
 
     #[test]
     fn the_larger_a_face_the_less_its_prior_counts() {
-        let in_a_pair = |side| context_prior(&[0.0, 900.0].map(|x| neighbour(x, 0.0, side, LITTLE)))[0];
+        let in_a_pair =
+            |side| context_prior(&[0.0, 900.0].map(|x| neighbour(x, 0.0, side, LITTLE)))[0];
         assert_eq!([12.0, SMALL].map(in_a_pair), [2.0_f32.ln(); 2]);
         assert!((in_a_pair((SMALL * LARGE).sqrt()) - 2.0_f32.ln() / 2.0).abs() < 1e-5);
         assert_eq!([LARGE, 500.0].map(in_a_pair), [0.0; 2]);
@@ -96,7 +98,8 @@ mod tests {
 
     #[test]
     fn a_crowd_gives_no_more_than_plenty() {
-        let row: Vec<Neighbour> = (0..500).map(|i| neighbour(30.0 * i as f32, 0.0, 20.0, 0.9)).collect();
+        let row: Vec<Neighbour> =
+            (0..500).map(|i| neighbour(30.0 * i as f32, 0.0, 20.0, 0.9)).collect();
         assert_eq!(context_prior(&row), vec![(PLENTY / LITTLE).ln_1p(); 500]);
     }
 }

@@ -79,7 +79,11 @@ fn answer_for(answers: &[Passed], crop: usize) -> Option<&Passed> {
     answers.binary_search_by_key(&crop, |each| each.crop).ok().map(|place| &answers[place])
 }
 
-fn due_crops(rule: FlipAugmentation, inspections: &[Inspection], first: &Answers) -> Vec<Vec<usize>> {
+fn due_crops(
+    rule: FlipAugmentation,
+    inspections: &[Inspection],
+    first: &Answers,
+) -> Vec<Vec<usize>> {
     let of_one = |(plain, passed): (&Inspection, &Vec<Passed>)| {
         let due = passed.iter().filter(|each| is_due(rule, plain.crops[each.crop], &each.verdict));
         due.map(|each| each.crop).collect()

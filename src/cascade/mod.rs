@@ -6,8 +6,8 @@ mod candidate;
 mod centred;
 mod classic;
 mod context_prior;
-mod pyramid;
 mod flip;
+mod pyramid;
 mod stages;
 mod suppress;
 #[cfg(test)]

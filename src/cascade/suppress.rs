@@ -102,6 +102,20 @@ pub fn suppress(
         .collect())
 }
 
+/// The items that survive suppression, best first.
+pub(super) fn survivors<T: Copy>(
+    items: &[T],
+    box_and_score: impl Fn(&T) -> (Corners, f32),
+    overlap: Overlap,
+    threshold: f32,
+) -> Result<Vec<T>> {
+    let (boxes, scores): (Vec<Corners>, Vec<f32>) = items.iter().map(box_and_score).unzip();
+    let edges = boxes.into_iter().flat_map(Corners::to_array).collect();
+    let boxes = Array::from_vec(&[items.len(), 4], edges)?;
+    let kept = suppress(&boxes.view(), &scores[..].into(), threshold, overlap)?;
+    Ok(kept.into_iter().map(|index| items[index]).collect())
+}
+
 fn spatial_index(boxes: &[Corners]) -> Result<StaticAABB2DIndex<f32>> {
     let mut builder = StaticAABB2DIndexBuilder::new(boxes.len());
     for &Corners { x1, y1, x2, y2 } in boxes {

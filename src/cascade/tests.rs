@@ -6,7 +6,7 @@ use super::*;
 use crate::backend::{Hit, Level, Networks, Passed, Verdict};
 use crate::geometry::{Rect, Turn};
 use crate::imaging::{Mipmaps, Scaling, View};
-use crate::model::{Centred, Framing, Scoring, FlipAugmentation, Sweep};
+use crate::model::{Centred, FlipAugmentation, Framing, Scoring, Sweep};
 use crate::{BoundingBox, PixelOrder, Pixels};
 
 const IMAGE: Size = Size { width: 400, height: 300 };

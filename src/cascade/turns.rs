@@ -1,6 +1,6 @@
 //! Brings together what was found at each quarter turn.
 
-use super::candidate::survivors;
+use super::suppress::survivors;
 use super::{Found, Overlap};
 use crate::geometry::{Rect, Size, Turn};
 use crate::model::logit;

@@ -1,16 +1,14 @@
 //! Runs a job, and says on standard error all that there is to say about it.
 
-use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
 use indicatif::ProgressBar;
-use mtcnn::Remedy;
 use mtcnn::batch::{Event, Job};
 
-use super::detection_args::DetectionArgs;
 use super::interrupt::{self, INTERRUPT};
 use super::progress::Progress;
+use super::terminal::{complain, inert, say, with_hint};
 use super::{Refusal, Status};
 
 /// The records have them all.
@@ -26,7 +24,7 @@ pub(super) enum Printing {
     UnlessOnATerminal,
 }
 
-pub(super) fn run(job: Job, args: &DetectionArgs, printing: Printing) -> Result<Status, Refusal> {
+pub(super) fn run(job: Job, printing: Printing, shows_timings: bool) -> Result<Status, Refusal> {
     let bar = ProgressBar::hidden();
     let is_terminal = io::stdout().is_terminal();
     let is_silent = printing == Printing::UnlessOnATerminal && is_terminal;
@@ -40,24 +38,21 @@ pub(super) fn run(job: Job, args: &DetectionArgs, printing: Printing) -> Result<
     interrupt::watch();
     silence_panics_in_workers();
 
-    let inputs = run.summary().left;
-    match run.summary().skipped_videos {
-        0 => {}
-        1 => complain("1 video in the folders is skipped: give --videos to take it too"),
-        count => complain(format_args!(
-            "{count} videos in the folders are skipped: give --videos to take them too"
-        )),
-    }
-    let mut progress = Progress::new(bar, inputs);
+    let at_first = run.summary().clone();
+    mention_skipped_videos(at_first.skipped_videos);
+    let mut progress = Progress::new(bar, at_first.left);
     let mut crop_warnings = 0;
     while let Some(event) = run.next() {
         match event {
             Event::Frame { done, expected } => progress.show_frames(done, expected),
             event => progress.suspend(|| tell(&event, &mut crop_warnings)),
         }
-        progress.show_inputs(inputs - run.summary().left);
+        let now = run.summary();
+        let done = now.photos + now.videos + now.failed - at_first.failed;
+        progress.show_inputs(done, done + now.left);
     }
     progress.clear();
+    mention_skipped_videos(run.summary().skipped_videos - at_first.skipped_videos);
     if crop_warnings > MOST_CROP_WARNINGS {
         let more = crop_warnings - MOST_CROP_WARNINGS;
         complain(format_args!(
@@ -72,7 +67,7 @@ pub(super) fn run(job: Job, args: &DetectionArgs, printing: Printing) -> Result<
         }
     };
 
-    if args.timings {
+    if shows_timings {
         summary.timings.to_string().lines().for_each(say);
     }
     let is_interrupted = INTERRUPT.is_cancelled();
@@ -86,6 +81,16 @@ pub(super) fn run(job: Job, args: &DetectionArgs, printing: Printing) -> Result<
         0 => Status::Success,
         _ => Status::Failure,
     })
+}
+
+fn mention_skipped_videos(count: usize) {
+    match count {
+        0 => {}
+        1 => complain("1 video in the folders is skipped: give --videos to take it too"),
+        _ => complain(format_args!(
+            "{count} videos in the folders are skipped: give --videos to take them too"
+        )),
+    }
 }
 
 pub(super) fn tell(event: &Event, crop_warnings: &mut usize) {
@@ -112,43 +117,6 @@ pub(super) fn tell(event: &Event, crop_warnings: &mut usize) {
         Event::Notice(notice) => complain(notice),
         _ => {}
     }
-}
-
-/// The library's message, with its remedy in the command's own flags.
-pub(super) fn with_hint(message: impl Display, remedy: Option<Remedy>) -> String {
-    let hint = match remedy {
-        Some(Remedy::RaisePixelLimit) => "raise --max-pixels",
-        Some(Remedy::SearchLess) => "raise --min-face, lower --scale-factor or raise --max-pixels",
-        Some(Remedy::Overwrite) => "give --overwrite to replace it",
-        Some(Remedy::ResumeOrOverwrite) => {
-            "give --resume to continue it, or --overwrite to replace it"
-        }
-        Some(Remedy::SelectOne) => "give a folder, or --select one",
-        _ => return message.to_string(),
-    };
-    format!("{message}: {hint}")
-}
-
-pub(super) fn complain(message: impl Display) {
-    say(format_args!("mtcnn: {message}"));
-}
-
-pub(super) fn say(line: impl Display) {
-    // With standard error closed, there is no one left to tell.
-    let _ = writeln!(io::stderr(), "{}", inert(&line.to_string(), &[]));
-}
-
-/// Control characters in a file's name never reach a terminal. They are escaped as JSON would.
-fn inert(text: &str, allowed: &[char]) -> String {
-    let mut safe = String::new();
-    for character in text.chars() {
-        if character.is_control() && !allowed.contains(&character) {
-            safe += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }
 
 /// Standard output, with the progress bar out of its way. Each write is of whole records.

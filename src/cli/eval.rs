@@ -7,10 +7,11 @@ use mtcnn::batch::{Event, Job, Task};
 use mtcnn::eval::{Labels, read_records};
 use mtcnn::report::Record;
 
-use super::console::{self, complain};
-use super::detection_args::DetectionArgs;
+use super::args::DetectionArgs;
+use super::console;
 use super::progress::Progress;
-use super::{Refusal, Status, print};
+use super::terminal::{complain, print, with_hint};
+use super::{Refusal, Status};
 
 #[derive(Args)]
 pub(super) struct EvalArgs {
@@ -91,7 +92,7 @@ impl EvalArgs {
         }
         if path.exists() && !self.overwrite {
             let hint = Some(mtcnn::Remedy::Overwrite);
-            return Err(Refusal(console::with_hint(format!("{shown}: it exists"), hint)));
+            return Err(Refusal(with_hint(format!("{shown}: it exists"), hint)));
         }
         Ok(())
     }
@@ -109,13 +110,14 @@ impl EvalArgs {
 
     fn detect(&self, photos: Vec<PathBuf>) -> Result<Vec<Record>, Refusal> {
         let detector = self.detection.build(self.detection.builder())?;
-        let mut progress = Progress::new(indicatif::ProgressBar::hidden(), photos.len());
+        let all = photos.len();
+        let mut progress = Progress::new(indicatif::ProgressBar::hidden(), all);
         let mut records = Vec::new();
         for event in Job::new(&detector, Task::Detect).inputs(photos).start()? {
             progress.suspend(|| console::tell(&event, &mut 0));
             if let Event::Record(record) = event {
                 records.push(record);
-                progress.show_inputs(records.len());
+                progress.show_inputs(records.len(), all);
             }
         }
         progress.clear();

@@ -1,20 +1,22 @@
-//! Each command's arguments as a job.
+//! Makes a job of each command's arguments, and runs it.
 
+use std::io::IsTerminal;
 use std::path::Path;
 
 use mtcnn::batch::{Job, Task};
 use mtcnn::render::{self, CropOptions, EncodeOptions};
 use mtcnn::report;
 
-use super::Refusal;
-use super::args::{BatchArgs, DetectArgs};
-use super::console::complain;
-use super::detection_args::DetectionArgs;
-use super::image_args::{AnonymizeArgs, CropArgs, DrawArgs, ImageArgs};
+use super::args::{
+    AnonymizeArgs, BatchArgs, CropArgs, DetectArgs, DetectionArgs, DrawArgs, ImageArgs,
+};
+use super::console::{self, Printing};
+use super::terminal::complain;
+use super::{Refusal, Status};
 
 const NO_INPUT: &str = "no input: give an image, a folder, - or --files-from (see --help)";
 
-pub(super) fn detect(args: &DetectArgs) -> Result<Job, Refusal> {
+pub(super) fn detect(args: &DetectArgs) -> Result<Status, Refusal> {
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
     if args.format == Some(report::Format::Yolo) && output.is_none() {
         return Err("--format yolo writes a folder of label files: give -o DIR".into());
@@ -26,7 +28,8 @@ pub(super) fn detect(args: &DetectArgs) -> Result<Job, Refusal> {
     if let Some(path) = output {
         job = job.output(path);
     }
-    Ok(job.format(args.format.unwrap_or_default()).bom(args.bom))
+    let job = job.format(args.format.unwrap_or_default()).bom(args.bom);
+    console::run(job, Printing::StandardOutput, args.detection.timings)
 }
 
 fn mention_misleading_extension(output: &Path) {
@@ -39,7 +42,7 @@ fn mention_misleading_extension(output: &Path) {
     }
 }
 
-pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
+pub(super) fn crop(args: &CropArgs) -> Result<Status, Refusal> {
     let output = &args.images.output;
     let mut options = CropOptions::default_for(output);
     if let Some(size) = &args.size {
@@ -69,23 +72,32 @@ pub(super) fn crop(args: &CropArgs) -> Result<Job, Refusal> {
     if let Some(pattern) = &args.name {
         job = job.crop_name(pattern);
     }
-    Ok(match format {
-        Some(format) => job.crop_format(format),
-        None => job,
-    })
+    if let Some(format) = format {
+        job = job.crop_format(format);
+    }
+    write_images(job, &args.images)
 }
 
-pub(super) fn draw(args: &DrawArgs) -> Result<Job, Refusal> {
-    Ok(images(&args.images, Task::Draw, false)?.numbered(args.number))
+pub(super) fn draw(args: &DrawArgs) -> Result<Status, Refusal> {
+    write_images(images(&args.images, Task::Draw, false)?.numbered(args.number), &args.images)
 }
 
-pub(super) fn anonymize(args: &AnonymizeArgs) -> Result<Job, Refusal> {
+pub(super) fn anonymize(args: &AnonymizeArgs) -> Result<Status, Refusal> {
     let job = images(&args.images, Task::Anonymize(args.mask.options()), args.upright)?;
-    let job = job.keep(args.keep.iter().copied()).only(args.only.iter().copied());
-    Ok(match &args.records {
-        Some(path) => job.save_records(path),
-        None => job,
-    })
+    let mut job = job.keep(args.keep.iter().copied()).only(args.only.iter().copied());
+    if let Some(path) = &args.records {
+        job = job.save_records(path);
+    }
+    write_images(job, &args.images)
+}
+
+fn write_images(job: Job, args: &ImageArgs) -> Result<Status, Refusal> {
+    let is_piped = args.output == Path::new("-");
+    if is_piped && std::io::stdout().is_terminal() {
+        return Err("an image is not written to a terminal: redirect it, or give -o FILE".into());
+    }
+    let printing = if is_piped { Printing::StandardError } else { Printing::UnlessOnATerminal };
+    console::run(job, printing, args.detection.timings)
 }
 
 fn images(args: &ImageArgs, task: Task, is_upright: bool) -> Result<Job, Refusal> {

@@ -18,14 +18,17 @@ impl Progress {
         progress
     }
 
-    pub fn show_inputs(&mut self, done: usize) {
+    /// There are more in `all` as a list goes on.
+    pub fn show_inputs(&mut self, done: usize, all: usize) {
         if done == self.inputs_done {
             return;
         }
         self.inputs_done = done;
-        if std::mem::take(&mut self.is_in_frames) {
+        let was_alone = std::mem::replace(&mut self.inputs, all) <= 1;
+        if std::mem::take(&mut self.is_in_frames) || was_alone && all > 1 {
             self.count_inputs();
         }
+        self.bar.set_length(all as u64);
         self.bar.set_position(done as u64);
     }
 

@@ -6,11 +6,10 @@ use clap::Args;
 use mtcnn::Detector;
 use mtcnn::review::{Review, ReviewOptions};
 
-use super::console::{complain, say};
-use super::detection_args::ModelArg;
-use super::image_args::MaskArgs;
+use super::args::{MaskArgs, ModelArg};
 use super::interrupt::{self, INTERRUPT};
-use super::{Refusal, Status, print};
+use super::terminal::{complain, print, say};
+use super::{Refusal, Status};
 
 #[derive(Args)]
 pub(super) struct ReviewArgs {

@@ -5,8 +5,8 @@ use std::io::{Cursor, SeekFrom};
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::{Header, Input, Stored, corrupt, orientation, read_whole, salvage};
+use crate::decode::depth::narrowed;
 use crate::photo::Quality;
-use crate::photo::depth::narrowed;
 use crate::{Error, Photo, Result};
 
 /// LZW's longest string, over its 12 bits. A far larger canvas around small frames is refused too.

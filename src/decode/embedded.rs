@@ -25,12 +25,30 @@ impl Embedded {
             },
             #[cfg(feature = "jxl")]
             None if matches!(super::sniff::container(file), Ok(super::Container::Jxl)) => {
-                super::jxl::embedded(file)
+                Self::in_jxl(file)
             }
             None => Self::default(),
         };
         found.xmp = found.xmp.or_else(|| plain_xmp(file).map(<[u8]>::to_vec));
         found
+    }
+
+    /// Its boxes are usually packed with Brotli.
+    #[cfg(feature = "jxl")]
+    fn in_jxl(file: &[u8]) -> Self {
+        let Some(image) = super::jxl::parsed(file) else {
+            return Self { is_damaged: true, ..Self::default() };
+        };
+        let boxes = image.aux_boxes();
+        let exif = boxes.first_exif().map(|found| found.map(Some).unwrap_or(None));
+        let tiff = |raw: &jxl_oxide::RawExif| {
+            Some(raw.payload().get(raw.tiff_header_offset() as usize..)?.to_vec())
+        };
+        Self {
+            exif: exif.as_ref().ok().and_then(|raw| tiff(raw.as_ref()?)),
+            xmp: boxes.first_xml().map(|xml| Some(xml.to_vec())).unwrap_or(None),
+            is_damaged: exif.is_err(),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::error::contain_panic;
 use crate::{Error, Photo, Remedy, Result};
 
-pub(super) const MOST_FRAMES: usize = 10_000;
+use super::MOST_FRAMES;
 /// All frames together may have this many times the pixels that one image may.
 const MOST_IMAGES_WORTH: u64 = 16;
 const ONLY_THE_FIRST: &str = "it has more frames, and only the first of this kind of file is read";

@@ -104,7 +104,7 @@ fn decode_bytes(bytes: &[u8], most_pixels: u64) -> Result<Photo> {
         }
     };
     heif::straighten_alpha(&file, &mut photo);
-    photo.origin.orientation = heif::orientation_of(&file);
+    photo.origin.orientation = heif::orientation_of(&file).to_exif();
     photo.origin.quality = Quality::Lossy;
     Ok(photo)
 }

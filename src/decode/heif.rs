@@ -8,7 +8,7 @@ use image::metadata::Orientation;
 
 use super::colour::Space;
 use super::{Header, Input, corrupt, read_whole};
-use crate::photo::depth::undo_premultiplying;
+use crate::decode::depth::undo_premultiplying;
 use crate::{Photo, Result};
 
 /// The metadata nearly always lies this close to the start.

@@ -3,13 +3,13 @@
 use image::metadata::Orientation;
 use jxl_oxide::{
     AllocTracker, EnumColourEncoding, InitializeResult, JxlImage, JxlImageBuilder, JxlThreadPool,
-    RawExif, RenderingIntent,
+    RenderingIntent,
 };
 
 use super::sniff::unsupported;
-use super::{Embedded, Header, Input, Stored, corrupt, partial_warning, read_whole, with_slack};
+use super::{Header, Input, Stored, corrupt, partial_warning, read_whole, with_slack};
+use crate::decode::depth::undo_premultiplying;
 use crate::photo::Quality;
-use crate::photo::depth::undo_premultiplying;
 use crate::{Photo, Result};
 
 /// Floats for every channel, several times over.
@@ -56,20 +56,9 @@ pub(super) fn is_animated(input: &mut dyn Input) -> bool {
     start(input).is_ok_and(|image| image.image_header().metadata.animation.is_some())
 }
 
-/// Its boxes are usually packed with Brotli.
-pub(super) fn embedded(file: &[u8]) -> Embedded {
-    let header = header(&mut std::io::Cursor::new(file));
-    let image = header.ok().and_then(|header| builder(header.size.pixels()).read(file).ok());
-    let Some(image) = image else { return Embedded { is_damaged: true, ..Embedded::default() } };
-    let boxes = image.aux_boxes();
-    let exif = boxes.first_exif().map(|found| found.map(Some).unwrap_or(None));
-    let tiff =
-        |raw: &RawExif| Some(raw.payload().get(raw.tiff_header_offset() as usize..)?.to_vec());
-    Embedded {
-        exif: exif.as_ref().ok().and_then(|raw| tiff(raw.as_ref()?)),
-        xmp: boxes.first_xml().map(|xml| Some(xml.to_vec())).unwrap_or(None),
-        is_damaged: exif.is_err(),
-    }
+pub(super) fn parsed(file: &[u8]) -> Option<JxlImage> {
+    let header = header(&mut std::io::Cursor::new(file)).ok()?;
+    builder(header.size.pixels()).read(file).ok()
 }
 
 pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
@@ -98,7 +87,7 @@ pub(super) fn decode(input: &mut dyn Input, pixels: u64) -> Result<Stored> {
         image.rendered_cicp().is_some_and(|codes| codes.starts_with(&SRGB_PRIMARIES_AND_CURVE));
     photo.profile = (!is_srgb).then(|| image.rendered_icc());
     photo.origin.orientation =
-        Orientation::from_exif(frame.orientation() as u8).unwrap_or(Orientation::NoTransforms);
+        Orientation::from_exif(frame.orientation() as u8).map_or(1, Orientation::to_exif);
     if image.image_header().metadata.xyb_encoded {
         photo.origin.quality = Quality::Lossy;
     }

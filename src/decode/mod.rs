@@ -5,6 +5,9 @@ mod avif;
 #[cfg(any(feature = "avif", feature = "heic"))]
 mod colour;
 mod common;
+mod depth;
+mod detect;
+mod dynamic_image;
 mod embedded;
 mod frames;
 #[cfg(feature = "heic")]
@@ -20,6 +23,7 @@ mod png;
 mod progressive;
 mod sniff;
 mod tiff;
+mod xmp;
 
 use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -41,6 +45,8 @@ use crate::{Error, Photo, Result, files};
 const COSTLY_PIXELS: u64 = 8 << 20;
 /// Room for the metadata and previews in a file that is read whole.
 const MOST_EXTRA_BYTES: u64 = 32 << 20;
+/// Or pages.
+const MOST_FRAMES: usize = 10_000;
 
 trait Input: BufRead + Seek + Send {}
 impl<T: BufRead + Seek + Send> Input for T {}
@@ -162,7 +168,7 @@ impl<'a> Encoded<'a> {
             return Ok(None);
         }
         let file = read_whole(&mut *self.input, size.pixels())?;
-        Ok(Embedded::in_file(&file).xmp.and_then(|packet| Panorama::in_xmp(&packet)))
+        Ok(Embedded::in_file(&file).xmp.and_then(|packet| xmp::panorama(&packet)))
     }
 
     fn stored(&mut self) -> Result<Stored> {
@@ -208,7 +214,7 @@ fn with_slack(pixels: u64) -> u64 {
 fn upright((photo, orientation): Stored) -> Photo {
     let mut photo = orient::upright(photo, orientation);
     if orientation != Orientation::NoTransforms {
-        photo.origin.orientation = orientation;
+        photo.origin.orientation = orientation.to_exif();
     }
     photo
 }

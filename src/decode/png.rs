@@ -3,7 +3,7 @@
 use png::{BitDepth, Decoder, DecodingError, Info, InterlaceInfo, Limits, Reader, Transformations};
 
 use super::{Header, Input, Stored, corrupt, orientation, partial_warning, salvage};
-use crate::photo::depth::{from_16_bit_rows, from_16_bits};
+use crate::decode::depth::{from_16_bit_rows, from_16_bits};
 use crate::{Photo, Result};
 
 /// Deflate shrinks by at most 1,032 times, and a pixel takes at least a bit.

@@ -1,6 +1,6 @@
 //! From choices and a model's defaults to a detector.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::ThreadPool;
@@ -24,7 +24,7 @@ const MOST_THREADS: usize = 1024;
 /// assert!(Detector::builder().scale_factor(1.5).build().is_err());
 /// # Ok::<(), mtcnn::Error>(())
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct DetectorBuilder {
     min_face: Option<FaceSize>,
@@ -46,12 +46,12 @@ pub struct DetectorBuilder {
     threads: Option<usize>,
 }
 
-#[derive(Debug, Clone, Default)]
+/// Each holds its own loader, so that a program which only gives a model does not link the weights.
+#[derive(Debug, Clone)]
 enum ModelChoice {
-    #[default]
-    BuiltIn,
+    BuiltIn(fn() -> Model),
     Loaded(Model),
-    Named(PathBuf),
+    Named(PathBuf, fn(&Path) -> Result<Model>),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -60,8 +60,42 @@ enum Thresholds {
     EachStage([f32; 3]),
 }
 
+impl Default for DetectorBuilder {
+    fn default() -> Self {
+        Self::starting_from(ModelChoice::BuiltIn(Model::built_in))
+    }
+}
+
 impl DetectorBuilder {
-    /// The smallest face to look for: by default the model's, 12 pixels for v2 and 20 for v1.
+    /// Starts from the defaults, with weights of your own. A program that makes its detectors this
+    /// way, from [`Model::from_onnx`], is linked without the built-in ones.
+    pub fn with_model(model: Model) -> Self {
+        Self::starting_from(ModelChoice::Loaded(model))
+    }
+
+    fn starting_from(model: ModelChoice) -> Self {
+        Self {
+            min_face: None,
+            max_face: None,
+            thresholds: None,
+            min_confidence: 0.0,
+            scale_factor: None,
+            prewhiten: Prewhiten::default(),
+            select: Select::default(),
+            any_rotation: None,
+            for_anonymizing: false,
+            suppression: Suppression::default(),
+            leaves_boxes_whole: false,
+            backend: Backend::default(),
+            adapter: String::new(),
+            max_pixels: None,
+            is_timed: false,
+            model,
+            threads: None,
+        }
+    }
+
+    /// The smallest face to look for: by default the model's, which for v2 is 12 pixels.
     /// Doubling it quarters the work.
     pub fn min_face(mut self, size: impl Into<FaceSize>) -> Self {
         self.min_face = Some(size.into());
@@ -94,8 +128,8 @@ impl DetectorBuilder {
         self
     }
 
-    /// Each pyramid level's size over the last one's, at most 0.99: by default the model's, 0.5
-    /// for v2 and 0.709 for v1.
+    /// Each pyramid level's size over the last one's, at most 0.99: by default the model's, which
+    /// for v2 is 0.5.
     pub fn scale_factor(mut self, factor: f64) -> Self {
         self.scale_factor = Some(factor);
         self
@@ -147,7 +181,7 @@ impl DetectorBuilder {
 
     /// Like [`model`](Self::model) with [`Model::load`], but loaded on the detector's threads.
     pub fn model_from(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.model = ModelChoice::Named(folder.into());
+        self.model = ModelChoice::Named(folder.into(), |folder| Model::load(folder));
         self
     }
 
@@ -185,38 +219,14 @@ impl DetectorBuilder {
     pub fn build(self) -> Result<Detector> {
         let pool = self.threads.map(thread_pool).transpose()?;
         let load = || match &self.model {
-            ModelChoice::BuiltIn => Ok(Model::built_in()),
+            ModelChoice::BuiltIn(load) => Ok(load()),
             ModelChoice::Loaded(model) => Ok(model.clone()),
-            ModelChoice::Named(folder) => Model::load(folder),
+            ModelChoice::Named(folder, load) => load(folder),
         };
         let model = match &pool {
             Some(pool) => pool.install(load)?,
             None => load()?,
         };
-        self.build_with(model, pool)
-    }
-
-    pub(super) fn has_default_model(&self) -> bool {
-        matches!(self.model, ModelChoice::BuiltIn)
-    }
-
-    /// The command's names for the options that are left to defaults, which a release may change.
-    pub(super) fn unchosen(&self, model: &Model) -> Vec<&'static str> {
-        let options = [
-            ("model", self.has_default_model() || *model == Model::built_in()),
-            ("thresholds", self.thresholds.is_none()),
-            ("min-face", self.min_face.is_none()),
-            ("scale-factor", self.scale_factor.is_none()),
-            ("any-rotation", self.any_rotation.is_none()),
-        ];
-        options.into_iter().filter(|(_, is_unchosen)| *is_unchosen).map(|(name, _)| name).collect()
-    }
-
-    pub(super) fn build_with(
-        self,
-        model: Model,
-        pool: Option<Arc<ThreadPool>>,
-    ) -> Result<Detector> {
         let options = self.options_for(&model);
         options.check()?;
         let isa = Isa::selected();
@@ -235,6 +245,18 @@ impl DetectorBuilder {
             cancel: Cancel::new(),
             choices: Arc::new(self),
         })
+    }
+
+    /// The command's names for the options that are left to defaults, which a release may change.
+    pub(super) fn unchosen(&self, model: &Model) -> Vec<&'static str> {
+        let options = [
+            ("model", matches!(self.model, ModelChoice::BuiltIn(_)) || *model == Model::built_in()),
+            ("thresholds", self.thresholds.is_none()),
+            ("min-face", self.min_face.is_none()),
+            ("scale-factor", self.scale_factor.is_none()),
+            ("any-rotation", self.any_rotation.is_none()),
+        ];
+        options.into_iter().filter(|(_, is_unchosen)| *is_unchosen).map(|(name, _)| name).collect()
     }
 
     pub(super) fn options_for(&self, model: &Model) -> Options {

@@ -8,10 +8,8 @@ mod seam;
 mod search;
 mod variants;
 
-use std::path::Path;
 use std::sync::Arc;
 
-use image::DynamicImage;
 use ndarray::ArrayView3;
 use rayon::ThreadPool;
 
@@ -22,13 +20,11 @@ pub use options::{Backend, FaceSize, Select};
 pub(crate) use options::Options;
 pub(crate) use preset::Preset;
 
-use crate::cascade::{Cascade, Phase, Start, Timings};
-use crate::decode::Encoded;
-use crate::error::{InFile, contain_panic};
+use crate::cascade::{Cascade, Start};
 use crate::geometry::Size;
 use crate::photo::check_pixel_limit;
 use crate::simd::Isa;
-use crate::{BoundingBox, Cancel, Model, Photo, PixelOrder, Pixels, Result};
+use crate::{BoundingBox, Cancel, Model, Photo, PixelOrder, Pixels, Result, Yuv};
 
 /// Finds faces. It is `Send + Sync` and cheap to clone, so build one and share it.
 ///
@@ -94,17 +90,6 @@ impl Detector {
         }
     }
 
-    /// Detects in an image file.
-    pub fn detect_path(&self, path: impl AsRef<Path>) -> Result<Detection> {
-        let path = path.as_ref();
-        self.detect_encoded(Encoded::open(path, self.options.max_pixels)).in_file(path)
-    }
-
-    /// Detects in the contents of an image file.
-    pub fn detect_bytes(&self, bytes: &[u8]) -> Result<Detection> {
-        self.detect_encoded(Encoded::from_bytes(bytes, self.options.max_pixels))
-    }
-
     /// Detects in a decoded photo, and passes on its warnings.
     pub fn detect_photo(&self, photo: &Photo) -> Result<Detection> {
         self.completed(photo, self.detect_pixels(photo.pixels())?)
@@ -116,12 +101,6 @@ impl Detector {
             self.add_faces_on_the_seam(photo, &mut detection.faces)?;
         }
         Ok(Detection { warnings: photo.warnings.clone(), ..detection })
-    }
-
-    /// Detects in an image as it is. `image::open` does not apply EXIF orientation; [`Photo`] does.
-    pub fn detect_image(&self, image: &DynamicImage) -> Result<Detection> {
-        check_pixel_limit(Size::new(image.width(), image.height()), self.options.max_pixels)?;
-        Pixels::of_image(image, |pixels| self.detect_pixels(pixels))
     }
 
     /// Detects in a `[height, width, channels]` view. It is copied only if its rows have gaps.
@@ -136,6 +115,12 @@ impl Detector {
         Ok(self.detect_together(&[pixels])?.swap_remove(0))
     }
 
+    /// Detects in an NV12 or I420 frame, through a copy in RGB.
+    pub fn detect_yuv(&self, frame: Yuv) -> Result<Detection> {
+        self.check_size(frame.size())?;
+        self.detect_pixels(Photo::from(frame).pixels())
+    }
+
     /// Looks only at these places, with R and O, which costs a small part of a search. A box may
     /// be a fifth of its size away from its face. The faces are taken to be upright.
     pub fn detect_near(&self, pixels: Pixels, boxes: &[BoundingBox]) -> Result<Detection> {
@@ -143,52 +128,13 @@ impl Detector {
         Ok(self.run(&[(pixels, Start::Boxes(boxes))])?.swap_remove(0))
     }
 
-    /// Decodes a file within this detector's pixel limit, to detect in it and then use its pixels.
-    pub fn load(&self, path: impl AsRef<Path>) -> Result<Photo> {
-        let path = path.as_ref();
-        self.in_pool(|| Encoded::open(path, self.options.max_pixels)?.decode()).in_file(path)
-    }
-
-    /// Like [`load`](Self::load), for the contents of a file.
-    pub fn load_bytes(&self, bytes: &[u8]) -> Result<Photo> {
-        self.in_pool(|| Encoded::from_bytes(bytes, self.options.max_pixels)?.decode())
-    }
-
     pub(crate) fn unchosen_options(&self) -> Vec<&'static str> {
         self.choices.unchosen(&self.model)
     }
 
-    /// The same choices with an earlier built-in model, if no model was chosen and one has this
-    /// checksum.
-    pub(crate) fn with_earlier_model(&self, checksum: &str) -> Result<Option<Self>> {
-        let first = Model::v1();
-        let is_earlier = first.fingerprint() == checksum && self.model.fingerprint() != checksum;
-        if !self.choices.has_default_model() || !is_earlier {
-            return Ok(None);
-        }
-        let rebuilt = DetectorBuilder::clone(&self.choices).build_with(first, self.pool.clone())?;
-        Ok(Some(rebuilt.until(&self.cancel)))
-    }
-
-    fn detect_encoded(&self, encoded: Result<Encoded>) -> Result<Detection> {
-        self.in_pool(|| contain_panic(|| Ok(self.decode_and_detect(encoded?)?.1)))
-    }
-
-    pub(crate) fn decode_and_detect(&self, encoded: Encoded) -> Result<(Photo, Detection)> {
-        // A search that is too large is refused before the work of decoding.
-        self.pyramid(encoded.size())?;
-        self.cancel.check()?;
+    /// Lets a spare thread pack the weights while the caller decodes.
+    pub(crate) fn prepare_in_background(&self) {
         self.cascade.prepare_in_background();
-        let (photo, decode) = self.timed_decode(encoded)?;
-        let mut detection = self.detect_photo(&photo)?;
-        detection.timings.decode = decode;
-        Ok((photo, detection))
-    }
-
-    pub(crate) fn timed_decode(&self, encoded: Encoded) -> Result<(Photo, Phase)> {
-        let mut decode = Timings::start(self.options.is_timed).decode;
-        let photo = decode.measure(|| encoded.decode())?;
-        Ok((photo, decode))
     }
 
     pub(crate) fn check_size(&self, size: Size) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::labels::{Labelled, Rectangle};
+use super::labelled::{Labelled, Rectangle};
 use crate::Result;
 use crate::report::{Name, Object, each_item, parsed};
 

@@ -1,16 +1,13 @@
 //! The faces that people say are in some photos.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::labelled::{Labelled, Rectangle};
 use super::lookup::Lookup;
 use super::{Evaluation, json_labels, text_labels};
 use crate::Result;
 use crate::error::InFile;
 use crate::report::{FacesFile, Record, plain_text};
-
-/// x, y, width and height.
-pub(super) type Rectangle = [f64; 4];
 
 /// Labelled photos, from COCO, a folder of YOLO's files, WIDER's text file, or JSON Lines.
 #[derive(Debug, Clone)]
@@ -19,32 +16,6 @@ pub struct Labels {
     pub(super) photos: Vec<Labelled>,
     /// YOLO's: names lack the photo's extension, and boxes are shares of its size.
     is_yolo: bool,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(super) struct Labelled {
-    pub name: PathBuf,
-    pub size: Option<[u32; 2]>,
-    pub boxes: Vec<Rectangle>,
-    /// The boxes that are neither faces to find nor background.
-    pub ignored: BTreeSet<usize>,
-    pub subsets: BTreeMap<String, BTreeSet<usize>>,
-}
-
-impl Labelled {
-    pub fn add(&mut self, rectangle: Rectangle, is_ignored: bool) -> Result<()> {
-        let [.., width, height] = rectangle;
-        ensure!(
-            rectangle.iter().all(|value| value.is_finite()) && width >= 0.0 && height >= 0.0,
-            InvalidInput,
-            "a box is x, y, width and height, with no size under 0, not {rectangle:?}"
-        );
-        if is_ignored {
-            self.ignored.insert(self.boxes.len());
-        }
-        self.boxes.push(rectangle);
-        Ok(())
-    }
 }
 
 impl Labels {

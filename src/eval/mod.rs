@@ -15,6 +15,7 @@
 //! ```
 
 mod json_labels;
+mod labelled;
 mod labels;
 mod lookup;
 mod plot;

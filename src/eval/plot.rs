@@ -34,7 +34,7 @@ impl Evaluation {
                 r#"<polyline fill="none" stroke="{colour}" stroke-width="2" points="{points}"/>"#
             ));
             let name = name.replace(char::is_control, " ");
-            let legend = format!("{}: AP {:.3}", quick_xml::escape::escape(&name), subset.ap);
+            let legend = format!("{}: AP {:.3}", html_escape::encode_text(&name), subset.ap);
             let y = y_of(0.0) - 18.0 * (subsets.len() - place) as f64;
             lines.push(format!(
                 r#"<text x="{}" y="{y}" fill="{colour}">{legend}</text>"#,

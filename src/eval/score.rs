@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::labels::{Labelled, Rectangle};
+use super::labelled::{Labelled, Rectangle};
 use crate::report::Findings;
 
 const LEAST_IOU: f64 = 0.5;
@@ -47,8 +47,7 @@ impl Evaluation {
         for face in findings.iter().flat_map(|findings| &findings.faces) {
             let ious = labels.boxes.iter().map(|&labelled| iou(labelled, face.bbox));
             let best = ious.enumerate().min_by(|a, b| b.1.total_cmp(&a.1));
-            let taken =
-                best.filter(|(_, iou)| *iou >= LEAST_IOU).map(|(index, _)| index);
+            let taken = best.filter(|(_, iou)| *iou >= LEAST_IOU).map(|(index, _)| index);
             guesses.push(Guess { confidence: face.confidence.unwrap_or(1.0), face: taken });
         }
         guesses.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::labels::Labelled;
+use super::labelled::Labelled;
 use crate::Result;
 use crate::error::InFile;
 use crate::report::plain_text;

@@ -1,10 +1,12 @@
 //! Opening, naming and writing files safely.
 
+#[cfg(feature = "jobs")]
 mod staged;
 
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
+#[cfg(feature = "jobs")]
 pub(crate) use staged::{Staged, write_atomically};
 
 use crate::Result;

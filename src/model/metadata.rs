@@ -6,7 +6,9 @@ use std::str::FromStr;
 
 use super::Stage;
 use super::onnx_proto::Entry;
-use super::scheme::{Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, FlipAugmentation, Sweep};
+use super::scheme::{
+    Centred, FlipAugmentation, Framing, LARGEST_SCALE_FACTOR, Scheme, Scoring, Sweep,
+};
 use crate::Result;
 
 const PREFIX: &str = "mtcnn.";
@@ -136,7 +138,15 @@ impl Metadata {
     }
 
     fn add_centred(&mut self, stage: Stage, centred: &Centred) {
-        let Centred { sweep, refine, output, most_ious, scorings, context_prior, flip_augmentation } = centred;
+        let Centred {
+            sweep,
+            refine,
+            output,
+            most_ious,
+            scorings,
+            context_prior,
+            flip_augmentation,
+        } = centred;
         self.add("overlap", most_ious[stage as usize]);
         match stage {
             Stage::Propose => {

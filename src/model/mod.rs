@@ -1,6 +1,7 @@
 //! Three networks and how to search with them: built in, or from ONNX or Caffe files.
 
 mod caffe;
+mod folder;
 mod metadata;
 mod onnx_nodes;
 mod onnx_proto;
@@ -11,8 +12,7 @@ mod scheme;
 mod stage;
 
 use std::fmt;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use prost::bytes::Bytes;
@@ -20,23 +20,18 @@ use prost::bytes::Bytes;
 #[cfg(test)]
 pub(crate) use self::scheme::Scoring;
 pub(crate) use self::scheme::{
-    Centred, Framing, LARGEST_SCALE_FACTOR, Scheme, FlipAugmentation, Sweep, logit, probability,
+    Centred, FlipAugmentation, Framing, LARGEST_SCALE_FACTOR, Scheme, Sweep, logit, probability,
     short_of_certain,
 };
 pub(crate) use self::stage::Stage;
 
 use self::metadata::Metadata;
 use self::part::Part;
+use crate::Result;
 use crate::array::Array;
 use crate::error::InFile;
 use crate::network::Network;
-use crate::{Result, files};
 
-const V1: [&[u8]; 3] = [
-    include_bytes!("../../models/v1/pnet.onnx"),
-    include_bytes!("../../models/v1/rnet.onnx"),
-    include_bytes!("../../models/v1/onet.onnx"),
-];
 const V2: [&[u8]; 3] = [
     include_bytes!("../../models/v2/pnet.onnx"),
     include_bytes!("../../models/v2/rnet.onnx"),
@@ -44,7 +39,6 @@ const V2: [&[u8]; 3] = [
 ];
 /// The authors' thresholds, which also serve ONNX files that carry none.
 const CLASSIC_THRESHOLDS: [f32; 3] = [0.6, 0.7, 0.7];
-const LARGEST_FILE: u64 = 64 << 20;
 /// When the final threshold falls, P's and R's logits fall by this share of its fall, up to a limit
 /// past which they would pass much of an image.
 const LOOSENING: f32 = 0.5;
@@ -67,41 +61,9 @@ impl Model {
         Self::v2()
     }
 
-    /// The first release's weights, which give that release's results.
-    pub fn v1() -> Self {
-        Self::embedded(V1)
-    }
-
-    /// The second built-in model. The model card compares the two.
+    /// The built-in model, by its name.
     pub fn v2() -> Self {
-        Self::embedded(V2)
-    }
-
-    /// Loads `pnet.onnx`, `rnet.onnx` and `onet.onnx` from a folder, or else the authors'
-    /// `det1.caffemodel`, `det2.caffemodel` and `det3.caffemodel`.
-    ///
-    /// `v1` and `v2` name the built-in models, unless there is a folder of that name.
-    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        match folder.to_str() {
-            Some("v1") if !folder.is_dir() => return Ok(Self::v1()),
-            Some("v2") if !folder.is_dir() => return Ok(Self::v2()),
-            _ => {}
-        }
-        let holds =
-            |name: fn(Stage) -> String| Stage::ALL.iter().any(|&s| folder.join(name(s)).exists());
-        let (name, parse): (fn(Stage) -> String, Parser) = if holds(onnx_name) {
-            (onnx_name, onnx_read::parse)
-        } else if holds(caffe_name) {
-            (caffe_name, caffe::parse)
-        } else {
-            let found = if folder.is_dir() { "it holds neither" } else { "it is not a folder" };
-            let expected = "pnet.onnx, rnet.onnx and onet.onnx, or det1, det2 and det3.caffemodel";
-            return Err(error!(InvalidModel, "a model is a folder with {expected}; {found}")
-                .in_file(folder));
-        };
-        let path = |stage| folder.join(name(stage));
-        Self::assemble(path, |stage| read_file(&path(stage), stage, parse))
+        Self::parse_onnx(V2.map(Bytes::from_static)).expect("the tests show that they are valid")
     }
 
     /// Loads the contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`.
@@ -114,14 +76,6 @@ impl Model {
         Stage::ALL.map(|stage| {
             let metadata = self.metadata(stage, self.thresholds[stage as usize]);
             onnx_write::encode(stage, self.network(stage), metadata)
-        })
-    }
-
-    /// Writes [`to_onnx`](Self::to_onnx)'s files into a folder, replacing any that are there.
-    pub fn export(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let mut files = Stage::ALL.into_iter().zip(self.to_onnx());
-        files.try_for_each(|(stage, bytes)| {
-            files::write_atomically(&folder.as_ref().join(onnx_name(stage)), &bytes)
         })
     }
 
@@ -156,6 +110,7 @@ impl Model {
     }
 
     /// A checksum of the weights that is the same in any file format. Stored settings hold it.
+    #[cfg(feature = "jobs")]
     pub(crate) fn fingerprint(&self) -> String {
         let mut checksum = crc32fast::Hasher::new();
         for network in self.networks.iter() {
@@ -177,11 +132,6 @@ impl Model {
             }
         }
         format!("{:08x}", checksum.finalize())
-    }
-
-    fn embedded(files: [&'static [u8]; 3]) -> Self {
-        Self::parse_onnx(files.map(Bytes::from_static))
-            .expect("the built-in files are valid, as the tests show")
     }
 
     fn parse_onnx(files: [Bytes; 3]) -> Result<Self> {
@@ -216,8 +166,6 @@ impl fmt::Debug for Model {
     }
 }
 
-type Parser = fn(Stage, Bytes) -> Result<Part>;
-
 /// The networks that any parser, for any stage, finds in these bytes. For fuzzing.
 pub(crate) fn networks_in(bytes: &[u8]) -> Vec<Network> {
     let mut networks = Vec::new();
@@ -233,20 +181,6 @@ pub(crate) fn networks_in(bytes: &[u8]) -> Vec<Network> {
 
 fn onnx_name(stage: Stage) -> String {
     Model::FILE_NAMES[stage as usize].to_owned()
-}
-
-fn caffe_name(stage: Stage) -> String {
-    format!("det{}.caffemodel", stage as usize + 1)
-}
-
-fn read_file(path: &Path, stage: Stage, parse: Parser) -> Result<Part> {
-    ensure!(path.exists(), InvalidModel, "this file of the model is missing");
-    let file = files::open_regular(path)?;
-    let len = file.metadata()?.len();
-    ensure!(len <= LARGEST_FILE, InvalidModel, "it is over {} MiB", LARGEST_FILE >> 20);
-    let mut bytes = Vec::with_capacity(len as usize);
-    file.take(len).read_to_end(&mut bytes)?;
-    parse(stage, bytes.into())
 }
 
 /// In parallel if the caller is in a pool. Loading a model never starts one.

@@ -1,14 +1,14 @@
 //! Pixels in memory: owned as a [`Photo`], or borrowed as [`Pixels`].
 
-pub(crate) mod depth;
 mod origin;
 mod panorama;
 mod pixels;
+mod yuv;
 
-use image::{DynamicImage, ImageBuffer};
 use ndarray::ArrayView3;
 
 pub use pixels::{PixelOrder, Pixels};
+pub use yuv::{Plane, Yuv, YuvMatrix};
 
 pub(crate) use origin::{JpegQuality, Origin, Quality};
 pub(crate) use panorama::Panorama;
@@ -68,12 +68,12 @@ impl Photo {
 
     /// The pixels: grey or RGB, with or without alpha.
     pub fn pixels(&self) -> Pixels<'_> {
-        Pixels::new(&self.data, self.width, self.height, self.order).expect(WHOLE)
+        Pixels::new(&self.data, self.width, self.height, self.order).expect("it holds just those")
     }
 
     /// The Exif orientation, from 1 to 8, that was applied to make the stored pixels upright.
     pub fn orientation(&self) -> u8 {
-        self.origin.orientation.to_exif()
+        self.origin.orientation
     }
 
     /// Damage that did not stop the decoding, such as a missing end.
@@ -92,18 +92,6 @@ impl Photo {
                 self.data.chunks_exact_mut(channels).flat_map(|pixel| &mut pixel[..colours]);
             samples.for_each(|sample| *sample = (f32::from(*sample) / gain + 0.5) as u8);
         }
-    }
-
-    /// The pixels as the `image` crate's type, without a copy.
-    pub fn into_image(self) -> DynamicImage {
-        let Self { width, height, data, .. } = self;
-        let image = match self.order.channels() {
-            1 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageLuma8),
-            2 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageLumaA8),
-            3 => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageRgb8),
-            _ => ImageBuffer::from_raw(width, height, data).map(DynamicImage::ImageRgba8),
-        };
-        image.expect(WHOLE)
     }
 
     pub(crate) fn new(width: u32, height: u32, channels: usize, mut data: Vec<u8>) -> Self {
@@ -139,17 +127,6 @@ pub(crate) fn check_pixel_limit(size: Size, max_pixels: u64) -> Result<()> {
         return Err(error.with_remedy(Remedy::RaisePixelLimit));
     }
     Ok(())
-}
-
-const WHOLE: &str = "a photo's data is exactly its pixels";
-
-impl From<DynamicImage> for Photo {
-    fn from(image: DynamicImage) -> Self {
-        let width = image.width();
-        let height = image.height();
-        let color = image.color();
-        depth::narrowed(width, height, color, image.into_bytes())
-    }
 }
 
 /// Copies the pixels, putting red first.

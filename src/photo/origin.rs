@@ -1,14 +1,12 @@
 //! What a photo remembers of its file, so that a copy can be like it.
 
-use image::metadata::Orientation;
-
 use super::Panorama;
 use crate::geometry::Size;
 
 #[derive(Clone)]
 pub(crate) struct Origin {
-    /// What was applied to make it upright.
-    pub orientation: Orientation,
+    /// The Exif orientation that was applied to make it upright.
+    pub orientation: u8,
     pub quality: Quality,
     /// How many times brighter than in a viewer it was made, to keep the detail of 16 dim bits.
     pub brightening: f32,
@@ -17,12 +15,7 @@ pub(crate) struct Origin {
 
 impl Default for Origin {
     fn default() -> Self {
-        Self {
-            orientation: Orientation::NoTransforms,
-            quality: Quality::Unknown,
-            brightening: 1.0,
-            panorama: None,
-        }
+        Self { orientation: 1, quality: Quality::Unknown, brightening: 1.0, panorama: None }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Borrowed pixels.
 
-use image::DynamicImage;
 use ndarray::ArrayView3;
 
 use crate::Result;
@@ -146,22 +145,6 @@ impl<'a> Pixels<'a> {
                 work(Pixels::new(packed.as_slice().unwrap_or_default(), width, height, order)?)
             }
         }
-    }
-
-    /// Lends an image's pixels to `work`, through a copy only if they are not 8-bit.
-    pub(crate) fn of_image<T>(
-        image: &DynamicImage,
-        work: impl FnOnce(Pixels) -> Result<T>,
-    ) -> Result<T> {
-        let order = match image {
-            DynamicImage::ImageLuma8(_) => PixelOrder::Gray,
-            DynamicImage::ImageLumaA8(_) => PixelOrder::GrayAlpha,
-            DynamicImage::ImageRgb8(_) => PixelOrder::Rgb,
-            DynamicImage::ImageRgba8(_) => PixelOrder::Rgba,
-            _ => return work(super::Photo::from(image.clone()).pixels()),
-        };
-        let row = image.width() as usize * order.channels();
-        work(Pixels::with_stride(image.as_bytes(), image.width(), image.height(), order, row)?)
     }
 }
 

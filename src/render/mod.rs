@@ -30,7 +30,7 @@ pub use metadata::Metadata;
 
 pub(crate) use encode::Animation;
 
-use crate::video::TrackedFace;
+use crate::track::TrackedFace;
 use crate::{BoundingBox, Face, Keypoints, Photo, Point, Result};
 
 /// A face to render: a detected [`Face`], or a bare [`BoundingBox`] from anywhere else.

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use subtle::ConstantTimeEq;
 use tiny_http::{Header, Method, Request, Response, Server};
 
 use self::document::Document;
@@ -153,8 +154,7 @@ impl Review {
         let path = request.url().split('?').next()?;
         let (token, route) = path.strip_prefix('/')?.split_once('/')?;
         // Every byte is compared, so that the time tells nothing.
-        let differences = token.bytes().zip(self.token.bytes()).filter(|(a, b)| a != b).count();
-        let is_token = token.len() == self.token.len() && differences == 0;
+        let is_token = bool::from(token.as_bytes().ct_eq(self.token.as_bytes()));
         (is_token && names.contains(&host.value.to_string())).then(|| route.to_owned())
     }
 

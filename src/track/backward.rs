@@ -4,9 +4,9 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::identity::LONGEST_DISSOLVE;
-use super::template::TemplateTracker;
 use super::score::{self, MOST_CREDIT};
 use super::state::{Handover, LONGEST_FILL, Track};
+use super::template::TemplateTracker;
 use super::{Moment, SAME_PLACE, TrackedFace, Tracker, chosen};
 use crate::geometry::Size;
 use crate::{Face, Pixels, Result, Timings};

@@ -1,26 +1,26 @@
 //! Gives each face in a run of frames a track: the networks find faces, and between their looks
 //! each one is followed by its picture.
 
+mod backward;
 mod camera;
 mod detail;
 #[cfg(all(test, feature = "gpu"))]
 mod gpu_tests;
-mod backward;
 mod identity;
 mod pace;
 mod patch;
-mod template;
 mod scene;
 mod score;
 mod state;
+mod template;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::num::NonZero;
 
-pub(crate) use camera::{Camera, Moment};
 pub(crate) use backward::{BackwardPass, Purpose, Settled};
+pub(crate) use camera::{Camera, Moment};
 pub(crate) use template::{TemplateTracker, doubt};
 
 use self::pace::{Effort, Pace};

@@ -3,8 +3,8 @@
 use super::TrackedFace;
 use super::camera::{Camera, Moment};
 use super::identity::{Identity, Observation};
-use super::template::TemplateTracker;
 use super::score::{LIKELY, Look, Score};
+use super::template::TemplateTracker;
 use crate::geometry::Size;
 use crate::{BoundingBox, Face, Point};
 

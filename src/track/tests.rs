@@ -31,7 +31,8 @@ fn followed(
         let face = |confidence| Face { bbox: LARGE, confidence, keypoints, rotation: None };
         let found =
             Detection { faces: script(number).map(face).into_iter().collect(), ..nothing.clone() };
-        let moment = backward_pass.tracker.advance(pixels, number as f64 / RATE, Some(found)).unwrap();
+        let moment =
+            backward_pass.tracker.advance(pixels, number as f64 / RATE, Some(found)).unwrap();
         backward_pass.hold(moment);
         while backward_pass.is_full() {
             settled.extend(backward_pass.take_oldest());

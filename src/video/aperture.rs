@@ -5,7 +5,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use super::matroska::{HEADER, SEGMENT, TRACK_ENTRY, TRACKS, VIDEO};
+use super::ebml::{HEADER, SEGMENT, TRACK_ENTRY, TRACKS, VIDEO};
 use super::probe::Fields;
 use crate::geometry::Size;
 

@@ -2,33 +2,8 @@
 //! no option can: their projection and their mastering display.
 
 use super::Clip;
+use super::ebml::*;
 use super::probe::Fields;
-
-pub(super) const HEADER: u32 = 0x1A45_DFA3;
-const DOC_TYPE: u32 = 0x4282;
-pub(super) const SEGMENT: u32 = 0x1853_8067;
-const INFO: u32 = 0x1549_A966;
-const TIMESTAMP_SCALE: u32 = 0x2A_D7B1;
-pub(super) const TRACKS: u32 = 0x1654_AE6B;
-pub(super) const TRACK_ENTRY: u32 = 0xAE;
-const TRACK_NUMBER: u32 = 0xD7;
-const TRACK_TYPE: u32 = 0x83;
-const CODEC_ID: u32 = 0x86;
-const DEFAULT_DURATION: u32 = 0x23_E383;
-pub(super) const VIDEO: u32 = 0xE0;
-const PIXEL_WIDTH: u32 = 0xB0;
-const PIXEL_HEIGHT: u32 = 0xBA;
-const UNCOMPRESSED_FOURCC: u32 = 0x2E_B524;
-const STEREO_MODE: u32 = 0x53B8;
-const COLOUR: u32 = 0x55B0;
-const MAX_CLL: u32 = 0x55BC;
-const MAX_FALL: u32 = 0x55BD;
-/// The parts of each of these two have the numbers that follow its own.
-const MASTERING: u32 = 0x55D0;
-const PROJECTION: u32 = 0x7670;
-const CLUSTER: u32 = 0x1F43_B675;
-const TIMESTAMP: u32 = 0xE7;
-const SIMPLE_BLOCK: u32 = 0xA3;
 
 const UNKNOWN_LENGTH: u64 = (1 << 56) - 1;
 const NANOSECONDS_PER_TICK: u64 = 1000;
@@ -121,18 +96,4 @@ pub(super) fn before_frame(seconds: f64, len: usize) -> Vec<u8> {
     let block = start(SIMPLE_BLOCK, (BLOCK_START.len() + len) as u64);
     let inside = [number(TIMESTAMP, ticks), block, BLOCK_START.to_vec()].concat();
     [start(CLUSTER, (inside.len() + len) as u64), inside].concat()
-}
-
-/// An element's name, and its length in eight bytes.
-fn start(id: u32, len: u64) -> Vec<u8> {
-    let name = id.to_be_bytes().into_iter().skip_while(|&byte| byte == 0);
-    name.chain((1 << 56 | len).to_be_bytes()).collect()
-}
-
-fn element(id: u32, contents: &[u8]) -> Vec<u8> {
-    [&start(id, contents.len() as u64), contents].concat()
-}
-
-fn number(id: u32, value: u64) -> Vec<u8> {
-    element(id, &value.to_be_bytes())
 }

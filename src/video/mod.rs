@@ -21,6 +21,7 @@ mod clip;
 mod codec;
 mod colour;
 mod container;
+mod ebml;
 mod encoders;
 mod ffmpeg;
 mod layout;

@@ -176,7 +176,7 @@ fn bad_options_and_runaway_pyramids_are_refused() {
         assert!(matches!(builder.clone().build(), Err(Error::InvalidOption(_))), "{builder:?}");
     }
     // For the same faces, v2's levels are half as wide.
-    for (model, side) in [("v1", 2000), ("v2", 4000)] {
+    for (model, side) in [(crate::V1, 2000), ("v2", 4000)] {
         let large = RgbImage::new(side, side).into();
         let detector = new().model_from(model).min_face(1).build().unwrap();
         assert!(matches!(detector.detect_image(&large), Err(Error::TooLarge(_))), "{model}");
@@ -200,7 +200,7 @@ fn a_batch_keeps_its_order_and_survives_a_bad_file() {
 #[cfg(feature = "tract")]
 #[test]
 fn tract_finds_the_same_faces() {
-    for model in [mtcnn::Model::v1(), mtcnn::Model::v2()] {
+    for model in [crate::v1(), mtcnn::Model::v2()] {
         let builder = Detector::builder().model(model);
         let native = detect(builder.clone(), &two_faces());
         let tract = detect(builder.backend(mtcnn::Backend::Tract), &two_faces());
@@ -213,7 +213,7 @@ fn tract_finds_the_same_faces() {
 fn a_rough_box_is_enough_to_find_its_face_and_no_other() {
     let image = two_faces();
     let pixels = Pixels::new(&image, image.width(), image.height(), PixelOrder::Rgb).unwrap();
-    for model in [mtcnn::Model::v1(), mtcnn::Model::v2()] {
+    for model in [crate::v1(), mtcnn::Model::v2()] {
         let detector = Detector::builder().model(model).select(Select::Largest).build().unwrap();
         let face = detector.detect_pixels(pixels).unwrap()[0].bbox;
         let rough =
@@ -268,7 +268,7 @@ fn results_come_back_whole_from_json() {
 fn suppression_and_clipping_can_be_turned_off() {
     let cut =
         crate::photo(image::imageops::crop_imm(&crate::astronaut(), 192, 0, 200, 300).to_image());
-    for model in ["v1", "v2"] {
+    for model in [crate::V1, "v2"] {
         let builder = Detector::builder().model_from(model);
         let faces =
             |builder: mtcnn::DetectorBuilder| builder.build().unwrap().detect_photo(&cut).unwrap();
@@ -280,6 +280,6 @@ fn suppression_and_clipping_can_be_turned_off() {
             "{model}"
         );
     }
-    let whole = Detector::builder().model_from("v1").clip_boxes(false).build().unwrap();
+    let whole = Detector::builder().model_from(crate::V1).clip_boxes(false).build().unwrap();
     assert!(whole.detect_photo(&cut).unwrap()[0].bbox.x < 0.0);
 }

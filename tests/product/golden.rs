@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::read;
 
-const MODELS: [&str; 2] = ["v1", "v2"];
+/// Each golden file's name, and its model.
+const MODELS: [(&str, &str); 2] = [("v1", crate::V1), ("v2", "v2")];
 const PHOTOS: [&str; 2] = ["assets/astronaut.png", "assets/grace_hopper.jpg"];
 const PIXEL_TOLERANCE: f64 = 0.1;
 const CONFIDENCE_TOLERANCE: f64 = 1e-3;
@@ -45,7 +46,7 @@ fn assert_golden(model: &str, found: Vec<Value>) {
 
 #[test]
 fn the_fastest_kernel_gives_the_golden_records() {
-    for model in MODELS {
+    for (name, model) in MODELS {
         let plain = Detector::builder().model_from(model);
         let eager =
             plain.clone().thresholds([0.4, 0.2, 0.4]).min_face(12).prewhiten(Prewhiten::Always);
@@ -57,7 +58,7 @@ fn the_fastest_kernel_gives_the_golden_records() {
                 found.push(serde_json::to_value(record).unwrap());
             }
         }
-        assert_golden(model, found);
+        assert_golden(name, found);
     }
 }
 
@@ -69,14 +70,15 @@ fn the_command_gives_them_on_the_portable_kernel() {
     for photo in PHOTOS {
         sandbox.write(photo, read(photo));
     }
-    for model in MODELS {
+    for (name, model) in MODELS {
         let mut found = Vec::new();
         for options in
             ["", "--any-rotation", "--thresholds 0.4,0.2,0.4 --min-face 12 --prewhiten always"]
         {
-            let mut command = sandbox.command(&format!("detect assets --model {model} {options}"));
+            let mut command = sandbox.command(&format!("detect assets {options}"));
+            command.args(["--model", model]);
             found.extend(finish(command.env("MTCNN_KERNEL", "portable"), b"").records());
         }
-        assert_golden(model, found);
+        assert_golden(name, found);
     }
 }

@@ -28,7 +28,7 @@ fn agreement(builder: DetectorBuilder, photos: &[std::path::PathBuf]) -> [usize;
 #[ignore = "needs a GPU"]
 fn both_models_find_the_native_faces_at_any_turn() {
     let photos = ["tests/data/clean.png", "docs/faces.jpg"].map(in_repository);
-    for model in ["v1", "v2"] {
+    for model in [crate::V1, "v2"] {
         let [found, all] = agreement(
             Detector::builder().model_from(model).min_face(40).any_rotation(true),
             &photos,
@@ -42,7 +42,7 @@ fn both_models_find_the_native_faces_at_any_turn() {
 fn it_finds_the_native_faces_in_wider_photos() {
     let photos = mtcnn::find_photos(test_data("wider-dev/images")).photos;
     let sample: Vec<_> = photos.into_iter().step_by(25).collect();
-    for model in ["v1".into(), "v2".into(), test_data("models/zhang2016")] {
+    for model in [crate::V1.into(), "v2".into(), test_data("models/zhang2016")] {
         let [found, all] =
             agreement(Detector::builder().model(Model::load(&model).unwrap()), &sample);
         println!("{}: {found} of {all}", model.display());

@@ -13,6 +13,7 @@ mod portraits;
 mod rendering;
 mod suppression;
 mod tracking;
+mod yuv;
 
 #[cfg(feature = "cli")]
 mod command {
@@ -25,6 +26,7 @@ mod command {
     mod histories;
     mod image_commands;
     mod libraries;
+    mod lists;
     mod migration;
     mod reference_data;
     mod resuming;
@@ -36,6 +38,13 @@ use std::path::{Path, PathBuf};
 
 use image::RgbImage;
 use mtcnn::{BoundingBox, Photo};
+
+/// A model of format 1: the one that release 0.1 had built in.
+const V1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/v1");
+
+fn v1() -> mtcnn::Model {
+    mtcnn::Model::load(V1).unwrap()
+}
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -13,7 +13,7 @@ fn refusal(folder: &Path) -> String {
 #[test]
 fn an_export_loads_as_the_same_model_and_fits_the_size_limit() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, model) in [("v1", Model::v1()), ("v2", Model::v2())] {
+    for (name, model) in [(crate::V1, crate::v1()), ("v2", Model::v2())] {
         assert_eq!(Model::load(name).unwrap(), model);
         model.export(folder.path()).unwrap();
         assert_eq!(Model::load(folder.path()).unwrap(), model);
@@ -35,16 +35,21 @@ fn format_two_refuses_metadata_that_is_missing_wrong_or_mixed() {
         let changed = [&pnet[..at], to, &pnet[at + from.len()..]].concat();
         assert!(refusal_of(&changed).contains(words), "{}", refusal_of(&changed));
     }
-    assert!(refusal_of(&Model::v1().to_onnx()[0]).contains("another model format"));
+    assert!(refusal_of(&crate::v1().to_onnx()[0]).contains("another model format"));
     for len in pnet.len() - 300..pnet.len() {
         assert!(Model::from_onnx([&pnet[..len], &rnet, &onet]).is_err(), "at {len}");
     }
 }
 
 #[test]
+fn the_name_of_the_first_model_says_how_to_load_its_files() {
+    assert!(refusal("v1".as_ref()).contains("`--model DIR`"));
+}
+
+#[test]
 fn missing_swapped_and_cut_off_files_are_named() {
     for (model, swapped) in
-        [(Model::v1(), "rnet.onnx: layer"), (Model::v2(), "rnet.onnx: a rnet has heads")]
+        [(crate::v1(), "rnet.onnx: layer"), (Model::v2(), "rnet.onnx: a rnet has heads")]
     {
         let folder = tempfile::tempdir().unwrap();
         let [pnet, _, onet] = model.to_onnx();
@@ -62,7 +67,7 @@ fn missing_swapped_and_cut_off_files_are_named() {
 
 #[test]
 fn a_graph_that_the_engine_would_misread_is_refused() {
-    let [pnet, rnet, onet] = Model::v1().to_onnx();
+    let [pnet, rnet, onet] = crate::v1().to_onnx();
     for (from, to, words) in [
         (&b"PRelu"[..], &b"Round"[..], "\"Round\""),
         (b"ceil_mode\x18\x01", b"ceil_mode\x18\x00", "ceil_mode"),
@@ -78,7 +83,7 @@ fn a_graph_that_the_engine_would_misread_is_refused() {
 
 #[test]
 fn damage_to_a_weight_is_run_and_damage_to_the_graph_is_refused_or_run() {
-    let pnet = read("models/v1/pnet.onnx");
+    let pnet = read("tests/released/v1/pnet.onnx");
     let place_of =
         |text: &[u8]| pnet.windows(text.len()).position(|window| window == text).unwrap();
     let is_accepted = |at: usize, byte: u8| {

@@ -84,7 +84,7 @@ fn a_cut_ends_a_track_though_the_next_face_is_in_the_same_place() {
 #[test]
 fn a_face_that_is_covered_for_a_moment_gets_its_number_back() {
     // v2 can follow a head by its hair, so that is covered too.
-    for (model, left, top, width, height) in [("v1", 84, 26, 56, 66), ("v2", 74, 2, 76, 90)] {
+    for (model, left, top, width, height) in [(crate::V1, 84, 26, 56, 66), ("v2", 74, 2, 76, 90)] {
         let cover = RgbImage::from_pixel(width, height, Rgb([150, 130, 120]));
         let frames = (0..28).map(|number| {
             let mut frame = frame(0, 0, number);

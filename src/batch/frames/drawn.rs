@@ -142,6 +142,6 @@ impl Following<'_> {
             }
             self.cancel.check()?;
         }
-        Err(error!(CorruptImage, "{}", super::video::NOT_THE_SAME))
+        Err(error!(CorruptImage, "{}", super::NOT_THE_SAME))
     }
 }

@@ -3,7 +3,7 @@
 //! The records of a clip that has since been trimmed have the right name and size, and would put
 //! every mask in the wrong place.
 
-use crate::batch::pipeline::Work;
+use crate::batch::work::Work;
 use crate::measure::Pose;
 use crate::render::Mark;
 use crate::report::{GivenFaces, GivenFrames};

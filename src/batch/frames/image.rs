@@ -7,9 +7,10 @@ use rayon::prelude::*;
 
 use super::Picture;
 use super::pass::Pass;
-use crate::batch::pipeline::{Pipeline, Work};
+use crate::batch::pipeline::Pipeline;
 use crate::batch::sinks::Medium;
 use crate::batch::sources::Source;
+use crate::batch::work::Work;
 use crate::cascade::Phase;
 use crate::decode::Encoded;
 use crate::error::contain_panic;

@@ -4,14 +4,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Picture;
 use super::given::{Fit, as_shown};
-use super::pick::{Foreseen, Pick};
-use super::{Chosen, Frame, Picture};
-use crate::batch::manifest::Digest;
-use crate::batch::pipeline::{Pipeline, Work};
-use crate::batch::sinks::{Medium, Writer};
+use crate::batch::choice::{Chosen, Foreseen, Pick};
+use crate::batch::digest::Digest;
+use crate::batch::pipeline::Pipeline;
+use crate::batch::sinks::{Frame, Medium, Writer};
 use crate::batch::sources::Source;
 use crate::batch::summary::counted;
+use crate::batch::work::Work;
 use crate::geometry::Size;
 use crate::render::Mark;
 use crate::report::{GivenFrames, SourceLine};

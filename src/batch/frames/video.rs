@@ -7,19 +7,18 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::pass::Pass;
-use super::pick::Foreseen;
-use super::{Picture, Stored, drawn};
-use crate::batch::pipeline::{Pipeline, Work};
+use super::{NOT_THE_SAME, Picture, Stored, drawn};
+use crate::batch::choice::Foreseen;
+use crate::batch::pipeline::Pipeline;
 use crate::batch::sinks::Medium;
 use crate::batch::sources::Source;
+use crate::batch::work::Work;
 use crate::photo::check_pixel_limit;
 use crate::render::Mark;
 use crate::report::{Findings, GivenFrames};
 use crate::track::{BackwardPass, Purpose, Settled};
 use crate::video::{Clip, Fidelity, Frame, Frames, Tracker};
 use crate::{Cancel, Result};
-
-pub(super) const NOT_THE_SAME: &str = "it gave other frames when it was decoded again";
 
 pub(in crate::batch) struct VideoPass {
     pass: Pass,

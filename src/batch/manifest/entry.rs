@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::digest::{Digest, Fingerprint};
+use crate::batch::digest::{Digest, Fingerprint};
 use crate::report::Name;
 
 /// An input, and which set of its outputs is meant: its crops and its copy may share a folder.

@@ -3,7 +3,6 @@
 //! It is a hidden file of JSON Lines beside the outputs, in which a later line replaces an earlier
 //! one. It may be published with them, so it names only outputs, and knows inputs by their hashes.
 
-mod digest;
 mod entry;
 
 use std::collections::HashMap;
@@ -15,9 +14,9 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
-pub(super) use digest::{Digest, Fingerprint, time_of_change};
 pub(super) use entry::{Basis, Entry, Key, Output};
 
+use super::digest::Digest;
 use super::settings::Settings;
 use crate::Result;
 use crate::error::InFile;

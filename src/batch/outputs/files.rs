@@ -8,12 +8,15 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Guard, Names, Target};
+use super::Guard;
 use crate::batch::Existing;
-use crate::batch::manifest::{Basis, Digest, Entry, Key, Manifest, Output};
-use crate::batch::pipeline::{Pipeline, Work};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::{Basis, Entry, Key, Manifest, Output};
+use crate::batch::naming::{Names, Target};
+use crate::batch::pipeline::Pipeline;
 use crate::batch::settings::Settings;
 use crate::batch::sources::{Places, Source};
+use crate::batch::work::Work;
 use crate::error::InFile;
 use crate::files::{Staged, folder_of, is_dash};
 use crate::{Error, Remedy, Result};

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::files::Obstacle;
-use super::{Files, Names, Standing, Survey, Target};
+use super::{Files, Standing, Survey};
 use crate::Result;
-use crate::batch::manifest::{Digest, Entry, Fingerprint, Key};
+use crate::batch::digest::{Digest, Fingerprint};
+use crate::batch::manifest::{Entry, Key};
+use crate::batch::naming::{Names, Target};
 use crate::batch::pipeline::Pipeline;
 use crate::batch::sources::{Library, Source};
 use crate::batch::summary::counted;

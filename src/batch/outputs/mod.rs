@@ -3,24 +3,21 @@
 mod files;
 mod files_survey;
 mod guard;
-mod names;
+mod migration;
 mod record_file;
 mod record_lines;
 mod record_settings;
 mod record_survey;
 mod results;
-mod target;
 
 use std::collections::BTreeSet;
 
 pub(super) use files::Files;
 pub(super) use guard::Guard;
-pub(super) use names::{Names, Pattern};
+pub(super) use migration::adopt_ledger;
 pub(super) use record_file::lines_of;
-pub(super) use record_lines::Group;
-pub(super) use record_settings::{settings_of, stored_settings};
+pub(super) use record_settings::settings_of;
 pub(super) use results::Results;
-pub(super) use target::{Target, looks_like_a_folder};
 
 pub(crate) use record_lines::is_record_file;
 

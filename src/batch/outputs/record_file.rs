@@ -7,13 +7,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, BufRead, BufWriter};
 use std::path::{Path, PathBuf};
 
-use super::Guard;
 use super::record_lines::{RecordLines, key_of, with_line};
 use super::record_settings::{base_of, settings_of, stored_settings, write_settings};
+use super::{Guard, migration};
+use crate::batch::Existing;
 use crate::batch::config::Config;
-use crate::batch::manifest::{Basis, Digest, Entry, Key, Manifest, Output, hidden_beside};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::{Basis, Entry, Key, Manifest, Output, hidden_beside};
 use crate::batch::settings::Settings;
-use crate::batch::{Existing, migration};
 use crate::files::{Staged, remove_if_there};
 use crate::report::{Format, Record, Style, Writer};
 use crate::{Remedy, Result};

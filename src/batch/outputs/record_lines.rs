@@ -10,7 +10,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::Result;
-use crate::batch::manifest::{Digest, Key};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::Key;
 use crate::files::{Staged, folder_of};
 use crate::report::{Name, without_bom};
 

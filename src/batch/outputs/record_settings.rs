@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::record_lines::{RecordLines, key_of};
 use crate::Result;
-use crate::batch::manifest::{Digest, Manifest};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::Manifest;
 use crate::batch::settings::Settings;
 use crate::files::{self, folder_of, normalised};
 use crate::report::without_bom;
@@ -21,7 +22,7 @@ pub(in crate::batch) fn settings_of(lines: &Path) -> PathBuf {
 }
 
 /// The settings that a file of JSON Lines was begun with.
-pub(in crate::batch) fn stored_settings(lines: &Path) -> Result<Settings> {
+pub(super) fn stored_settings(lines: &Path) -> Result<Settings> {
     let path = settings_of(lines);
     let unknown = |cause: &dyn std::fmt::Display| {
         let path = path.display();

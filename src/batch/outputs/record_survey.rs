@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::migration::{EarlierRecords, Verdict};
 use super::record_file::RecordFile;
-use super::record_lines::{key_of, with_line};
-use super::{Group, Standing, Survey};
+use super::record_lines::{Group, key_of, with_line};
+use super::{Standing, Survey};
 use crate::Result;
 use crate::batch::Existing;
-use crate::batch::manifest::{Basis, Digest, Entry, Output};
-use crate::batch::migration::{EarlierRecords, Verdict};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::{Basis, Entry, Output};
 use crate::batch::pipeline::Pipeline;
 use crate::batch::sources::{Library, Places, Source};
 use crate::error::InFile;

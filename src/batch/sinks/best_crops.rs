@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::batch::frames::Frame;
+use super::Frame;
 use crate::measure::{Pose, sharpness};
 use crate::render::{self, Crop, CropOptions, Mark};
 use crate::report::Findings;

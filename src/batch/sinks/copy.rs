@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::images::Encoder;
 use super::{Config, Frame, Medium, Names, Source, Target, Work, Writer};
 use crate::batch::config::ImageOptions;
-use crate::batch::outputs::looks_like_a_folder;
+use crate::batch::naming::looks_like_a_folder;
 use crate::error::InFile;
 use crate::render::{Animation, Format, Mark};
 use crate::video::{self, Clip, Container, Encoding, has_video_extension, is_video};

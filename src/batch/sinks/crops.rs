@@ -8,7 +8,7 @@ use super::face_clip::FaceClip;
 use super::images::Encoder;
 use super::{Config, Frame, Medium, Names, Settings, Sink, Source, Target, Work, Writer, copy};
 use crate::batch::config::{ImageOptions, SinkOptions};
-use crate::batch::outputs::{Pattern, looks_like_a_folder};
+use crate::batch::naming::{Pattern, looks_like_a_folder};
 use crate::batch::settings::or_none;
 use crate::error::InFile;
 use crate::render::{self, Crop, CropOptions, Format};

@@ -1,11 +1,15 @@
 //! A clip that follows one face, with its video's sound.
 
+use std::path::Path;
+
 use super::reframing::{self, Window};
 use super::{Foreseen, Frame, Work, Writer, copy};
+use crate::FaceSize;
 use crate::batch::config::ImageOptions;
 use crate::geometry::Size;
 use crate::imaging::resample_to_bytes;
 use crate::render::{Align, CropOptions};
+use crate::video::Container;
 use crate::video::{self, Clip};
 use crate::{Photo, Result};
 
@@ -79,5 +83,24 @@ impl Writer for FaceClip {
     fn finish(self: Box<Self>, work: &mut Work) -> Result<()> {
         work.files.extend(self.writer.map(video::Writer::finish).transpose()?);
         Ok(())
+    }
+}
+
+impl CropOptions {
+    /// The command's defaults. If `output` names a video file, they frame head and shoulders in a
+    /// square at the video's own resolution.
+    pub fn default_for(output: &Path) -> Self {
+        if Container::from_path(output).is_none()
+            || output.is_dir()
+            || output.to_string_lossy().ends_with(std::path::is_separator)
+        {
+            return Self::default();
+        }
+        Self {
+            size: [1, 1],
+            own_resolution: true,
+            margin: FaceSize::Percent(100.0),
+            ..Self::default()
+        }
     }
 }

@@ -5,6 +5,7 @@ mod copy;
 mod crops;
 mod drawings;
 mod face_clip;
+mod frame;
 mod hidden;
 mod images;
 mod labels;
@@ -14,13 +15,15 @@ mod sidecars;
 
 use std::path::PathBuf;
 
+pub(super) use frame::{Frame, Stored};
+
 use super::Task;
+use super::choice::Foreseen;
 use super::config::Config;
-use super::frames::{Foreseen, Frame};
-use super::outputs::{Names, Target};
-use super::pipeline::Work;
+use super::naming::{Names, Target};
 use super::settings::Settings;
 use super::sources::Source;
+use super::work::Work;
 use crate::Result;
 use crate::decode::Encoded;
 use crate::report::Format;

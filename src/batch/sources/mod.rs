@@ -2,6 +2,7 @@
 
 mod exclusions;
 mod library;
+mod list;
 pub(crate) mod walk;
 
 use std::borrow::Cow;
@@ -10,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 pub(super) use exclusions::Exclusions;
 pub(super) use library::{Library, Places};
+pub(super) use list::List;
 
 use self::walk::{Listing, Walk};
-use super::manifest::{Digest, Fingerprint};
+use super::digest::{Digest, Fingerprint};
 use crate::decode::Encoded;
 use crate::error::InFile;
 use crate::files::is_dash;
-use crate::report::{nul_separated_paths, path_list};
 use crate::video::is_video;
 use crate::{Cancel, Error, Result};
 
@@ -28,13 +29,6 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).in_file(path)?;
     Ok(bytes)
-}
-
-pub(super) fn read_list(list: &Path, uses_nul: bool) -> Result<Vec<PathBuf>> {
-    // In a list, a dash is only a file's name.
-    let literal = |path: PathBuf| if is_dash(&path) { Path::new(".").join(path) } else { path };
-    let split = if uses_nul { nul_separated_paths } else { path_list };
-    Ok(split(&read(list)?).in_file(list)?.into_iter().map(literal).collect())
 }
 
 /// From the header. A file that fails here costs nothing, since it will fail the same way later.
@@ -99,6 +93,10 @@ impl Source {
         }
     }
 
+    pub fn refused(error: Error) -> Self {
+        Self { path: error.cause().path.clone().unwrap_or_default(), kind: Kind::Refused(error) }
+    }
+
     pub fn refuse(&mut self, error: Error) {
         self.kind = Kind::Refused(error);
     }
@@ -114,7 +112,6 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    /// Everything is listed before anything is written.
     pub fn find(paths: &[PathBuf], walk: &Walk, cancel: &Cancel) -> Self {
         let mut sources = Self::default();
         for path in paths {
@@ -143,10 +140,7 @@ impl Sources {
             self.skipped += listing.videos.len();
             self.skipped_videos += listing.videos.len();
         }
-        for error in listing.errors {
-            let path = error.cause().path.clone().unwrap_or_default();
-            self.all.push(Source { path, kind: Kind::Refused(error) });
-        }
+        self.all.extend(listing.errors.into_iter().map(Source::refused));
         self.all[first..].sort_by(|a, b| a.path.cmp(&b.path));
         self.skipped += listing.skipped;
     }

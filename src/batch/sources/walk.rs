@@ -47,7 +47,7 @@ pub fn is_listed(name: impl AsRef<Path>, head: Option<&[u8]>) -> bool {
     !is_ours(name.as_ref()) && !is_plainly_not_a_photo(name.as_ref(), head)
 }
 
-fn is_ours(path: &Path) -> bool {
+pub(in crate::batch) fn is_ours(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(files::OWN_PREFIX.as_bytes())
 }

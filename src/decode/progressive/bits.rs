@@ -103,3 +103,7 @@ impl<'a> Bits<'a> {
         self.rest.is_empty() && self.len < 8
     }
 }
+
+pub(super) fn nibbles(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15]
+}

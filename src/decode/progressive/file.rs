@@ -1,7 +1,7 @@
 //! The segments of a progressive JPEG (ITU T.81, annex B).
 
 use super::Component;
-use super::bits::{Bits, Huffman};
+use super::bits::{Bits, Huffman, nibbles};
 use super::scan::{Member, Scan};
 use crate::geometry::Size;
 
@@ -140,10 +140,6 @@ impl<'a> Progressive<'a> {
 /// Up to the next marker that is not a restart.
 fn coded_len(bytes: &[u8]) -> Option<usize> {
     bytes.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xD0..=0xD7))
-}
-
-pub(super) fn nibbles(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15]
 }
 
 pub(super) fn write_segment(output: &mut Vec<u8>, marker: u8, body: &[u8]) {

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::bits::{Bits, Huffman};
-use super::file::nibbles;
+use super::bits::{Bits, Huffman, nibbles};
 use super::{Block, Strip};
 
 /// A component's part in a scan.

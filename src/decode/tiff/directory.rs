@@ -6,8 +6,7 @@ use std::io::{self, SeekFrom};
 use tiff::tags::Tag;
 
 use super::relabelled::Patch;
-use crate::decode::Input;
-use crate::decode::frames::MOST_FRAMES;
+use crate::decode::{Input, MOST_FRAMES};
 use crate::geometry::Size;
 
 const DNG_VERSION: Tag = Tag::Unknown(50706);

@@ -16,9 +16,9 @@ use self::relabelled::{Patch, Relabelled};
 use self::samples::Layout;
 use super::sniff::unsupported;
 use super::{Header, Input, Stored, common, corrupt, orientation, partial_warning, salvage};
+use crate::decode::depth::undo_premultiplying;
 use crate::geometry::Size;
 use crate::photo::Quality;
-use crate::photo::depth::undo_premultiplying;
 use crate::{Error, Photo, Result};
 
 type Decoder<'a> = tiff::decoder::Decoder<&'a mut dyn Input>;

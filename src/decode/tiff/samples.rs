@@ -4,8 +4,8 @@ use tiff::TiffResult;
 use tiff::decoder::ChunkType;
 
 use super::Decoder;
+use crate::decode::depth::{from_16_bit_rows, from_16_bits, from_floats};
 use crate::geometry::Size;
-use crate::photo::depth::{from_16_bit_rows, from_16_bits, from_floats};
 
 /// How the decoder gives a page's samples.
 #[derive(Clone, Copy)]

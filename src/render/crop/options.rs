@@ -1,8 +1,5 @@
 //! The choices that frame a crop.
 
-use std::path::Path;
-
-use crate::video::Container;
 use crate::{FaceSize, Result};
 
 pub(super) const LARGEST_SIDE: u32 = 8192;
@@ -89,23 +86,6 @@ impl Default for CropOptions {
 }
 
 impl CropOptions {
-    /// The command's defaults. If `output` names a video file, they frame head and shoulders in a
-    /// square at the video's own resolution.
-    pub fn default_for(output: &Path) -> Self {
-        if Container::from_path(output).is_none()
-            || output.is_dir()
-            || output.to_string_lossy().ends_with(std::path::is_separator)
-        {
-            return Self::default();
-        }
-        Self {
-            size: [1, 1],
-            own_resolution: true,
-            margin: FaceSize::Percent(100.0),
-            ..Self::default()
-        }
-    }
-
     pub(crate) fn check(&self) -> Result<()> {
         let [width, height] = self.size;
         let margin = self.margin;

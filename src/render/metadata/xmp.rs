@@ -54,7 +54,7 @@ pub(super) fn without_faces(packet: &[u8]) -> Option<String> {
 }
 
 pub(super) fn without_projection(text: &str) -> Option<String> {
-    without(text, |namespace, _| namespace.is_some_and(Panorama::is_property))
+    without(text, |namespace, _| namespace == Some(Panorama::NAMESPACE))
 }
 
 /// Of a property's namespace and name.

@@ -6,7 +6,7 @@ mod regions;
 
 use std::ops::Range;
 
-use quick_xml::escape::escape;
+use html_escape::encode_double_quoted_attribute as escape;
 use roxmltree::{Document, Node};
 
 use self::regions::{AREA, RDF, REGIONS, Region, below};

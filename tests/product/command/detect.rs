@@ -84,28 +84,22 @@ fn the_portable_kernel_can_be_forced() {
 #[test]
 fn the_defaults_in_the_help_are_those_that_a_run_stores() {
     let sandbox = Sandbox::with(&["a.png"]);
-    let stored = |command: &str, model: &str| -> [String; 3] {
+    let stored = |command: &str| -> [String; 3] {
         let format = if command == "detect" { "--format yolo" } else { "" };
-        sandbox
-            .run(&format!("{command} a.png --model {model} -o {command}-{model} {format}"))
-            .exits(0, "");
-        let manifest = sandbox.text(&format!("{command}-{model}/.mtcnn-manifest.jsonl"));
+        sandbox.run(&format!("{command} a.png -o {command} {format}")).exits(0, "");
+        let manifest = sandbox.text(&format!("{command}/.mtcnn-manifest.jsonl"));
         let settings = &super::sandbox::records(manifest.trim())[1]["settings"]["values"];
         let text = |key: &str| settings[key].as_str().unwrap().to_owned();
         let threshold: f64 = text("thresholds").rsplit(',').next().unwrap().parse().unwrap();
         [((threshold * 1e3).round() / 1e3).to_string(), text("min-face"), text("scale-factor")]
     };
-    let [detect, anonymize] = ["detect", "anonymize"].map(|command| stored(command, "v2"));
-    let [detect_v1, anonymize_v1] = ["detect", "anonymize"].map(|command| stored(command, "v1"));
+    let [detect, anonymize] = ["detect", "anonymize"].map(stored);
     let help = sandbox.run("detect --help").out;
     for index in [0, 1] {
-        let defaults = format!(
-            "[default: {}, for anonymize {}; with v1 {} and {}]",
-            detect[index], anonymize[index], detect_v1[index], anonymize_v1[index]
-        );
+        let defaults = format!("[default: {}, for anonymize {}]", detect[index], anonymize[index]);
         assert!(help.contains(&defaults), "{defaults}");
     }
-    assert!(help.contains(&format!("[default: {}; with v1 {}]", detect[2], detect_v1[2])));
+    assert!(help.contains(&format!("[default: {}]", detect[2])));
 }
 
 #[test]

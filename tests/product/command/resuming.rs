@@ -14,11 +14,36 @@ fn begun_by_the_first_release() -> Sandbox {
 }
 
 #[test]
-fn a_file_of_the_first_release_is_finished_with_its_own_model() {
+fn a_file_of_the_first_release_keeps_its_records_and_goes_on_with_the_present_model() {
     let sandbox = begun_by_the_first_release();
-    sandbox.run("detect a.png b.png -o old.jsonl --resume").exits(0, "");
-    let rest = sandbox.run("detect b.png --model v1").out;
+    let notice = "earlier defaults (min-face, model, scale-factor, thresholds), and is kept";
+    sandbox.run("detect a.png b.png -o old.jsonl --resume").exits(0, notice);
+    let rest = sandbox.run("detect b.png").out;
     assert_eq!(sandbox.text("old.jsonl"), format!("{OLD_RECORD}{rest}"));
+}
+
+#[test]
+fn a_file_of_the_first_release_is_finished_with_its_own_model_from_a_folder() {
+    let sandbox = begun_by_the_first_release();
+    let run = |arguments| finish(sandbox.command(arguments).args(["--model", crate::V1]), b"");
+    assert_eq!(run("detect a.png b.png -o old.jsonl --resume").exits(0, "").err, "");
+    assert_eq!(sandbox.text("old.jsonl"), format!("{OLD_RECORD}{}", run("detect b.png").out));
+}
+
+#[test]
+fn copies_that_were_begun_with_the_first_model_go_on_with_the_present_one() {
+    let sandbox = Sandbox::with(&["in/a.png"]);
+    finish(sandbox.command("anonymize in -o out").args(["--model", crate::V1]), b"").exits(0, "");
+    // That release did not say which settings were defaults.
+    let mut lines = records(sandbox.text("out/.mtcnn-manifest.jsonl").trim());
+    lines[1]["settings"]["values"].as_object_mut().unwrap().remove("defaults").unwrap();
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    sandbox.write("out/.mtcnn-manifest.jsonl", text);
+    sandbox.write("in/b.png", read("tests/data/clean.png"));
+    sandbox
+        .run("anonymize in -o out --resume")
+        .exits(0, "(min-face, model, scale-factor, thresholds)");
+    assert_eq!(sandbox.tree("out"), ["a.png", "b.png"]);
 }
 
 #[test]

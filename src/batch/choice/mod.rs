@@ -1,8 +1,14 @@
 //! Which of an image's faces a job reports, and what it says of them.
 
-use super::Keep;
-use super::pick::{Fate, Pick};
-use crate::batch::settings::{Settings, or_none};
+mod keep;
+mod pick;
+
+pub use keep::Keep;
+
+pub(super) use pick::{Foreseen, Pick};
+
+use self::pick::Fate;
+use super::settings::{Settings, or_none};
 use crate::geometry::Size;
 use crate::measure::{Pose, sharpness};
 use crate::render::Mark;
@@ -21,7 +27,7 @@ pub struct Filter {
     pub min_sharpness: Option<f32>,
 }
 
-pub(in crate::batch) struct Choice {
+pub(super) struct Choice {
     pub min_confidence: f32,
     pub filter: Filter,
     pub select: Select,
@@ -34,7 +40,7 @@ pub(in crate::batch) struct Choice {
 }
 
 /// An image's faces, once chosen.
-pub(in crate::batch) struct Chosen {
+pub(super) struct Chosen {
     /// In the order of the record's faces.
     pub marks: Vec<Mark>,
     pub findings: Findings,

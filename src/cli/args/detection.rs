@@ -7,13 +7,13 @@ use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use mtcnn::{Backend, Detector, DetectorBuilder, FaceSize, Photo, Prewhiten, Select};
 
-use super::args::one_of;
-use super::console::complain;
+use super::one_of;
+use crate::cli::terminal::complain;
 
 #[derive(Args)]
-pub(super) struct ModelArg {
-    /// v1 or v2, which are built in, or a folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v2]
-    #[arg(long, env = "MTCNN_MODEL", value_name = "NAME|DIR", value_parser = OsStringValueParser::new().map(PathBuf::from), hide_short_help = true)]
+pub struct ModelArg {
+    /// A folder of pnet/rnet/onet.onnx or of the authors' det1/2/3.caffemodel [default: v2, which is built in]
+    #[arg(long, env = "MTCNN_MODEL", value_name = "DIR", value_parser = OsStringValueParser::new().map(PathBuf::from), hide_short_help = true)]
     model: Option<PathBuf>,
 }
 
@@ -26,11 +26,11 @@ impl ModelArg {
 
 #[derive(Args)]
 #[command(next_help_heading = "Detection")]
-pub(super) struct DetectionArgs {
-    /// Report faces from this confidence up: lower finds more [default: 0.58, for anonymize 0.29; with v1 0.816 and 0.727]
+pub struct DetectionArgs {
+    /// Report faces from this confidence up: lower finds more [default: 0.58, for anonymize 0.29]
     #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "thresholds")]
     threshold: Option<f32>,
-    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 12, for anonymize 9; with v1 20 and 15]
+    /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 12, for anonymize 9]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     min_face: Option<FaceSize>,
     /// The largest face to look for
@@ -42,7 +42,7 @@ pub(super) struct DetectionArgs {
     /// Drop weaker faces from the result
     #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     min_confidence: Option<f32>,
-    /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.5; with v1 0.709]
+    /// Each pyramid level's size over the last one's, up to 0.99 [default: 0.5]
     #[arg(long, value_name = "X", allow_negative_numbers = true, hide_short_help = true)]
     scale_factor: Option<f64>,
     /// Normalise brightness and contrast first; auto does so only for dim or flat photos
@@ -82,7 +82,7 @@ impl DetectionArgs {
         #[cfg(feature = "gpu")]
         if let Some(device) = detector.device() {
             if self.timings {
-                super::console::say(format_args!("adapter: {}", device.name()));
+                crate::cli::terminal::say(format_args!("adapter: {}", device.name()));
             }
             if device.is_software() {
                 complain(format_args!(

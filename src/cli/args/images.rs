@@ -1,21 +1,19 @@
-//! The arguments of the commands that write images. The doc comments are the help text.
+//! The arguments of the commands that write images.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use mtcnn::FaceSize;
-use mtcnn::batch::{Job, Keep};
+use mtcnn::batch::Keep;
 use mtcnn::render::{Align, AnonymizeOptions, Fit, Format, Mask, Method, parse_colour};
 
-use super::args::{BatchArgs, one_of};
-use super::console::Printing;
-use super::detection_args::DetectionArgs;
-use super::{Refusal, Status, console};
+use super::batch::BatchArgs;
+use super::detection::DetectionArgs;
+use super::one_of;
 
 #[derive(Args)]
-pub(super) struct ImageArgs {
+pub struct ImageArgs {
     /// A folder, which mirrors the inputs; or for one input a file, or - for standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: PathBuf,
@@ -29,7 +27,7 @@ pub(super) struct ImageArgs {
 
 #[derive(Args)]
 #[command(next_help_heading = "Writing")]
-pub(super) struct WritingArgs {
+pub struct WritingArgs {
     /// The quality of JPEG, WebP and video, from 1 to 100 [default: near the input's; for a crop 95]
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub quality: Option<u8>,
@@ -45,7 +43,7 @@ pub(super) struct WritingArgs {
 }
 
 #[derive(Args)]
-pub(super) struct DrawArgs {
+pub struct DrawArgs {
     /// Label each face with its place in the record, or its track
     #[arg(long)]
     pub number: bool,
@@ -54,26 +52,13 @@ pub(super) struct DrawArgs {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct CropSize {
+pub struct CropSize {
     pub sides: [u32; 2],
     pub is_only_a_shape: bool,
 }
 
-impl ImageArgs {
-    pub fn run(&self, job: Job) -> Result<Status, Refusal> {
-        let is_piped = self.output == Path::new("-");
-        if is_piped && std::io::stdout().is_terminal() {
-            return Err(
-                "an image is not written to a terminal: redirect it, or give -o FILE".into()
-            );
-        }
-        let printing = if is_piped { Printing::StandardError } else { Printing::UnlessOnATerminal };
-        console::run(job, &self.detection, printing)
-    }
-}
-
 #[derive(Args)]
-pub(super) struct CropArgs {
+pub struct CropArgs {
     /// The crop's side, WxH, or a shape like 35:45 at the photo's own resolution [default: 160, for a clip 1:1]
     #[arg(long, value_parser = size)]
     pub size: Option<CropSize>,
@@ -112,7 +97,7 @@ pub(super) struct CropArgs {
 }
 
 #[derive(Args)]
-pub(super) struct AnonymizeArgs {
+pub struct AnonymizeArgs {
     #[command(flatten)]
     pub mask: MaskArgs,
     /// Spare a face: largest, the one at X,Y, and in a video X,Y@TIME or track:N. Repeatable
@@ -132,7 +117,7 @@ pub(super) struct AnonymizeArgs {
 }
 
 #[derive(Args)]
-pub(super) struct MaskArgs {
+pub struct MaskArgs {
     /// What replaces a face
     #[arg(long, value_name = "METHOD", default_value_t, value_parser = one_of::<Method>(Method::NAMES))]
     with: Method,

@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 use serde::Deserialize;
 
 use crate::Result;
-use crate::batch::manifest::{Basis, Digest, Entry, Output};
+use crate::batch::digest::Digest;
+use crate::batch::manifest::{Basis, Entry, Output};
 use crate::batch::outputs::Files;
 use crate::batch::pipeline::Pipeline;
 use crate::batch::settings::Settings;

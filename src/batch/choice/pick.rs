@@ -31,7 +31,7 @@ pub(super) enum Fate {
 /// A frame's time, and its faces.
 pub(in crate::batch) type Foreseen = (f64, Vec<Mark>);
 
-pub(super) struct Pick {
+pub(in crate::batch) struct Pick {
     named: Keep,
     fate: Fate,
     /// From 1, among the job's.
@@ -63,7 +63,7 @@ struct Tracks {
 }
 
 impl Pick {
-    pub fn new(named: Keep, fate: Fate, number: u64) -> Self {
+    pub(super) fn new(named: Keep, fate: Fate, number: u64) -> Self {
         let state = State::Sought;
         Self { named, fate, number, state, frames: 0, times: None, is_in_latest_frame: false }
     }

@@ -9,9 +9,11 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use crate::Result;
+use crate::batch::digest::time_of_change;
 use crate::batch::frames::{Recount, recount};
-use crate::batch::manifest::{Basis, hidden_beside, time_of_change};
-use crate::batch::outputs::{Group, settings_of};
+use crate::batch::manifest::{Basis, hidden_beside};
+use crate::batch::outputs::record_lines::Group;
+use crate::batch::outputs::record_settings::settings_of;
 use crate::batch::pipeline::Pipeline;
 use crate::batch::sources::Source;
 use crate::files::remove_if_there;

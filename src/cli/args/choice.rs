@@ -1,4 +1,4 @@
-//! The options that choose among the faces found. The doc comments are the help text.
+//! The options that choose among the faces found.
 
 use clap::Args;
 use mtcnn::FaceSize;
@@ -6,7 +6,7 @@ use mtcnn::batch::{Filter, Job};
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing faces")]
-pub(super) struct ChoiceArgs {
+pub struct ChoiceArgs {
     /// Give each face its pose and sharpness
     #[arg(long, hide_short_help = true)]
     measure: bool,

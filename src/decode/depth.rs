@@ -2,7 +2,7 @@
 
 use image::ColorType;
 
-use super::Photo;
+use crate::Photo;
 
 const SENSOR_WHITES: [u16; 4] = [0xFF, 0x3FF, 0xFFF, 0x3FFF];
 /// A viewer shows less than 12 bits as black, so those are an instrument's counts, and no dark photo.
