@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -27,8 +28,13 @@ YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
 
 
+@cache
+def detect(folder: Path, *options: str | Path) -> subprocess.CompletedProcess[str]:
+    return run("detect", folder, "--timings", *options)
+
+
 def ap(folder: Path, work: Path, *options: str | Path, labels: Path | None = None) -> Record:
-    result = run("detect", folder, "--timings", *options)
+    result = detect(folder, *options)
     figures = score(write(work / "found.jsonl", parse(result.stdout)), labels)
     millions = re.findall(r"([\d.]+) M multiply-adds", result.stderr)
     return figures | {"M multiply-adds": round(sum(map(float, millions)))}
@@ -58,7 +64,7 @@ def dim(work: Path) -> Findings:
     for path in WIDER.iterdir():
         save_losslessly(work / "dark" / path.name, cv2.convertScaleAbs(read(path), alpha=0.15))
     for name, model in (("built-in", []), ("authors'", authors())):
-        never, auto = (ap(WIDER, work, *model, "--prewhiten", mode) for mode in ("never", "auto"))
+        never, auto = ap(WIDER, work, *model, "--prewhiten", "never"), ap(WIDER, work, *model)
         yield f"{name}, never", never, None
         yield f"{name}, auto", auto, within(auto, never, 0.003)
         dark = ap(work / "dark", work, *model)

@@ -24,10 +24,7 @@ def _reported() -> list[tuple[float, float, bool]]:
         (
             max(face["box"][2:]),
             face["confidence"],
-            any(
-                iou(face["box"], box) >= 0.5
-                for box in labels[Path(record["file"]).name]["boxes"]
-            ),
+            any(iou(face["box"], box) >= 0.5 for box in labels[Path(record["file"]).name]["boxes"]),
         )
         for record in parse(run("detect", data("wider-dev/images")).stdout)
         for face in record["faces"]

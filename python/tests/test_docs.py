@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import urllib.error
@@ -25,6 +26,23 @@ def blocks(text, language):
 def recipes(page):
     sections = re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / page).read_text(), re.M)
     return [pytest.param(text, id=name) for name, text in sections if blocks(text, "(?:sh|python)")]
+
+
+def rust_program(page):
+    snippets = blocks((ROOT / page).read_text(), "rust")
+    assert snippets
+    return f"fn main() -> Result<(), Box<dyn std::error::Error>> {{ {''.join(snippets)} Ok(()) }}"
+
+
+def make_crate(page, folder):
+    """`folder/user`, beside a link to the repository, with the page's dependencies and code."""
+    (folder / "mtcnn-native").symlink_to(ROOT)
+    crate = folder / "user"
+    (crate / "src").mkdir(parents=True)
+    [dependencies] = blocks((ROOT / page).read_text(), "toml")
+    (crate / "Cargo.toml").write_text(f'[package]\nname = "user"\nedition = "2024"\n{dependencies}')
+    (crate / "src/main.rs").write_text(rust_program(page))
+    shutil.copy(ROOT / "Cargo.lock", crate)
 
 
 def run_in_order(text, shell, folder):
@@ -64,6 +82,37 @@ def test_the_readmes_commands_run(shell):
     shell("cp assets/grace_hopper.jpg photo.jpg; cp -r assets photos; cp -r assets holiday")
     shell("\n".join(line for line in own if ".mp4" not in line))
     assert len(own) >= 3
+
+
+@needs_examples
+@pytest.mark.parametrize("page", ["README.md", "docs/arrays.md", "docs/outputs.md"])
+def test_the_rust_snippets_run(page, shell, tmp_path):
+    (tmp_path / "main.rs").write_text(rust_program(page))
+    shell("cp assets/grace_hopper.jpg photo.jpg; cp -r assets photos")
+    library = f"--extern 'mtcnn={EXAMPLES}/libmtcnn.rlib' -L '{EXAMPLES}/deps'"
+    shell(f"rustc --edition 2024 {library} main.rs && ./main")
+
+
+@pytest.mark.needs("cargo")
+def test_the_readmes_dependency_gives_every_default_feature(shell, tmp_path):
+    make_crate("README.md", tmp_path)
+    found = shell("cd user && cargo tree --offline --depth 1 --format '{p} {f}'").stdout
+    assert found.split()[-1] == "avif,cli,default,heic,image,jobs,jxl,review"
+
+
+@pytest.mark.needs("cargo", "ffmpeg")
+def test_a_program_on_the_core_has_few_crates_and_no_weights(shell, tmp_path):
+    make_crate("docs/library.md", tmp_path)
+    tree = shell("cd user && cargo tree --offline --prefix none --no-dedupe").stdout
+    crates = set(tree.splitlines()[1:])
+    assert len(crates) <= 35
+
+    shell("cd user && cargo build --offline --target-dir target")
+    shell("mtcnn model export -o model")
+    shell("ffmpeg -i assets/astronaut.png -f rawvideo -pix_fmt nv12 frame.nv12")
+    assert shell("user/target/debug/user").stdout == "1 faces\n"
+    weights = (ROOT / "models/v2/onet.onnx").read_bytes()
+    assert weights not in (tmp_path / "user/target/debug/user").read_bytes()
 
 
 @needs_examples

@@ -46,7 +46,9 @@ def test_the_readme_of_mtcnn_1(assets):
 
 def test_the_options_of_mtcnn_1(astronaut, assets):
     usual = dict(nms_pnet1=0.5, nms_pnet2=0.7, nms_rnet=0.7, nms_onet=0.7, fit_to_image=True)
-    first = MTCNN("face_and_landmarks_detection", "CPU:0", model=assets.parent / "tests/released/v1")
+    first = MTCNN(
+        "face_and_landmarks_detection", "CPU:0", model=assets.parent / "tests/released/v1"
+    )
     assert first.detect_faces(astronaut, **usual) == first.detect_faces(astronaut)
     assert len(first.detect_faces(astronaut, nms_onet=1.0)) > 1
     assert first.detect_faces(astronaut[:, 192:], fit_to_image=False)[0]["box"][0] < 0

@@ -8,17 +8,17 @@ from pathlib import Path
 import cv2
 import torch
 
-from .label_files import read_labels
-from .labels import DataError, Photo, read_wider
-from .work_folder import claim
 from . import sources, store, teaching
 from .averaging import halfway
 from .export import export
 from .fit import Round, fit, load_networks
+from .label_files import read_labels
+from .labels import DataError, Photo, read_wider
 from .screening import screen
 from .search import Search
 from .sources import Source
 from .tuning import Budget, tune
+from .work_folder import claim
 
 
 def _arguments() -> argparse.Namespace:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .geometry import MIRRORED_POINTS, suppress
 from . import boxes
 from .context_prior import context_prior
+from .geometry import MIRRORED_POINTS, suppress
 from .networks import PNET, PNET_STRIDE, Network
 from .search import Search
 
@@ -190,7 +190,9 @@ def distinct(candidates: Candidates, search: Search) -> Candidates:
         return passed.take(passed.survivors(passed.logits[:, -1], limit))
     kept = candidates.take(candidates.survivors(score(candidates, search), limit))
     kept = kept.take(kept.survivors(score(kept, search), MOST_INSIDE, of_smaller=True))
-    kept = passing(replace(kept, context_prior=context_prior(kept.boxes, kept.logits[:, 2].sigmoid())), search)
+    kept = passing(
+        replace(kept, context_prior=context_prior(kept.boxes, kept.logits[:, 2].sigmoid())), search
+    )
     kept = kept.take(score(kept, search).argsort(descending=True, stable=True))
     return kept.take(boxes.side(kept.boxes) >= search.min_face / SIZE_SLACK)
 

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .sampler import Sampler
 from .networks import DESIGNS, Network
 from .optimizer import Optimizer
+from .sampler import Sampler
 from .step import Step
 from .store import Store
 from .warm_start import warm_start

@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import boxes, losses
-from .sampler import Aim, Sampler
-from .randomness import RandomGenerator, draw_by_weight
 from .looks import Looks, draw_looks
 from .losses import Losses, Marks
 from .networks import PNET, PNET_STRIDE, Network
+from .randomness import RandomGenerator, draw_by_weight
 from .render import render
+from .sampler import Aim, Sampler
 from .store import Store
 from .views import Faces, Views, draw_views, faces_in, in_stored_photo
 from .worth import harm, worth

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .geometry import iou
-from .labels import Photo
 from . import cascade
 from .cascade import Candidates
+from .geometry import iou
+from .labels import Photo
 from .networks import Network
 from .search import Search
 from .store import read_mipmaps

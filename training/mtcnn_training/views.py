@@ -10,10 +10,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .geometry import MIRRORED_POINTS
 from . import boxes
-from .sampler import Aim
+from .geometry import MIRRORED_POINTS
 from .randomness import RandomGenerator
+from .sampler import Aim
 from .store import Store
 
 MOST_FACES_IN_VIEW = 48

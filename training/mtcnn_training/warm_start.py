@@ -9,8 +9,8 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from .labels import DataError
-from .sampler import Sampler
 from .networks import DESIGNS, Layer, Network
+from .sampler import Sampler
 from .step import Step
 from .store import Store
 

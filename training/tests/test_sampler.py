@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from cartoons import write_cartoons
 
-from mtcnn_training import labels
-from mtcnn_training import sampler, store
+from mtcnn_training import labels, sampler, store
 from mtcnn_training.screening import screened
 
 

@@ -14,11 +14,10 @@ import pytest
 import torch
 from cartoons import write_cartoons
 
-from mtcnn_training import labels
-from mtcnn_training.geometry import iou
-from mtcnn_training import cascade, fit, store
+from mtcnn_training import cascade, fit, labels, store
 from mtcnn_training.averaging import halfway
 from mtcnn_training.export import export
+from mtcnn_training.geometry import iou
 from mtcnn_training.search import Search
 from mtcnn_training.step import Step
 from mtcnn_training.warm_start import read_networks, warm_start

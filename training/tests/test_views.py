@@ -3,8 +3,7 @@
 import torch
 from cartoons import write_cartoons
 
-from mtcnn_training import labels
-from mtcnn_training import sampler, boxes, looks, store, views
+from mtcnn_training import boxes, labels, looks, sampler, store, views
 
 
 def test_a_censored_subject_is_a_mosaic_and_no_face(tmp_path):
