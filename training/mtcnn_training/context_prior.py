@@ -1,4 +1,4 @@
-"""Faces of one size tend to be at one height in a photo. This is the engine's `context_prior.rs`."""
+"""Faces of one size tend to be at one height in a photo, as in the engine's `context_prior.rs`."""
 
 import math
 
@@ -10,7 +10,7 @@ from . import boxes
 # Another face counts for nothing at so many sides above or below, or at this ratio of sizes.
 REACH = 3
 LEAST_RATIO = 0.6
-# In faces. The prior grows with the logarithm of their number from the first, and stops at the last.
+# In faces. From the first to the last, the prior grows with the logarithm of their number.
 LITTLE = 0.3
 PLENTY = 30
 # In pixels. It fades between these sides, since a large face can be judged by its looks.

@@ -51,7 +51,9 @@ impl<'a> Bits<'a> {
     #[inline]
     fn refill(&mut self) {
         while self.len <= 56 {
-            let (&[0xFF, 0, ref rest @ ..] | &[..=0xFE, ref rest @ ..]) = self.rest else { return };
+            let (&[0xFF, 0, ref rest @ ..] | &[0..=0xFE, ref rest @ ..]) = self.rest else {
+                return;
+            };
             self.buffer |= u64::from(self.rest[0]) << (56 - self.len);
             self.rest = rest;
             self.len += 8;
