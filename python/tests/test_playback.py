@@ -251,6 +251,13 @@ def test_h264_from_another_codec_is_420(shell):
     assert video_of(shell, "out.mp4")["pix_fmt"] == "yuv420p"
 
 
+@pytest.mark.parametrize("pixels", ["yuvj422p", "yuvj444p"])
+def test_hevc_from_motion_jpeg_keeps_its_colours(shell, tmp_path, pixels):
+    make(shell, "in.avi", f"-c:v mjpeg -q:v 2 -pix_fmt {pixels}", STILL)
+    shell("mtcnn draw in.avi -o out.mp4 --codec hevc --threshold 1 --quality 95")
+    assert difference(tmp_path / "in.avi", tmp_path / "out.mp4") < 3
+
+
 def with_altered(program, edit, tmp_path):
     """A `PATH` on which the program's listings and reports pass through `sed`."""
     script = tmp_path / "bin" / program

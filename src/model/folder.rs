@@ -53,7 +53,7 @@ impl Model {
     }
 
     /// A model of format 1.
-    #[cfg(test)]
+    #[cfg(all(test, any(target_arch = "x86_64", feature = "gpu", feature = "tract")))]
     pub(crate) fn v1() -> Self {
         Self::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/v1")).unwrap()
     }

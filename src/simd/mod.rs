@@ -53,15 +53,17 @@ impl Isa {
 
     /// From the slowest.
     pub fn available() -> Vec<Self> {
-        let mut found = vec![Self::Portable];
-        #[cfg(target_arch = "x86_64")]
-        if let Some(narrow) = avx2::Avx2::detect() {
-            found.push(Self::Avx2(narrow));
-            found.extend(avx512::Avx512::detect().map(|wide| Self::Avx512(narrow, wide)));
-        }
-        #[cfg(target_arch = "aarch64")]
-        found.extend(neon::Neon::detect().map(Self::Neon));
-        found
+        let found = [
+            Some(Self::Portable),
+            #[cfg(target_arch = "x86_64")]
+            avx2::Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            avx2::Avx2::detect()
+                .and_then(|narrow| Some(Self::Avx512(narrow, avx512::Avx512::detect()?))),
+            #[cfg(target_arch = "aarch64")]
+            neon::Neon::detect().map(Self::Neon),
+        ];
+        found.into_iter().flatten().collect()
     }
 
     pub fn name(self) -> &'static str {

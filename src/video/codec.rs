@@ -61,7 +61,11 @@ impl Encoding {
         let colour = if is_new_h264 { &clip.colour.as_broadcast() } else { &clip.colour };
         // ffmpeg takes the nearest one, if the encoder lacks this.
         let is_kept = colour.is_yuv() || encoder == "ffv1";
-        let format = if is_kept { &colour.pixel_format } else { "yuv420p" };
+        let mut format = if is_kept { &colour.pixel_format } else { "yuv420p" }.to_owned();
+        if is_hevc {
+            // ffmpeg 4.4 hands x265 every full-range format as 4:2:0. The range is labelled anyway.
+            format = format.replace("yuvj", "yuv");
+        }
         let mut filters =
             vec![colour.writing(), format!("setsar={}:max=10000", clip.layout.pixel_shape)];
         let size = clip.layout.stored;

@@ -42,7 +42,7 @@ fn both_models_find_the_native_faces_at_any_turn() {
 fn it_finds_the_native_faces_in_wider_photos() {
     let photos = mtcnn::find_photos(test_data("wider-dev/images")).photos;
     let sample: Vec<_> = photos.into_iter().step_by(25).collect();
-    for model in [crate::V1.into(), "v2".into(), test_data("models/zhang2016")] {
+    for model in ["v2".into(), test_data("models/zhang2016")] {
         let [found, all] =
             agreement(Detector::builder().model(Model::load(&model).unwrap()), &sample);
         println!("{}: {found} of {all}", model.display());

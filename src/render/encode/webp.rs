@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use image::codecs::webp::WebPEncoder;
-use image::{DynamicImage, RgbaImage};
+use image::{DynamicImage, GrayImage, RgbaImage};
 
 use super::{Format, profile_of, write};
 use crate::photo::Quality;
@@ -23,6 +23,8 @@ const SAMPLE_PIXELS: usize = 100_000;
 
 const FILE_HEADER_LEN: usize = 12;
 const EXTENDED_HEADER_LEN: usize = 18;
+const LOSSLESS_HEADER_LEN: usize = 13;
+const IS_LOSSLESS: u8 = 1;
 const IS_ANIMATION: u8 = 0b10;
 const HAS_ALPHA: u8 = 0b1_0000;
 const HAS_PROFILE: u8 = 0b10_0000;
@@ -65,12 +67,15 @@ pub(super) fn animation(
 
 /// The chunks that hold its pixels.
 fn picture(photo: &Photo, quality: Option<u8>) -> Result<Vec<u8>> {
-    let file = match quality {
-        Some(quality) => lossy(&rgba(photo), quality)?,
-        None => lossless(photo)?,
-    };
+    match quality {
+        Some(quality) => lossy(&rgba(photo), quality),
+        None => Ok(chunks_of(&lossless(photo)?).to_vec()),
+    }
+}
+
+fn chunks_of(file: &[u8]) -> &[u8] {
     let chunks = &file[FILE_HEADER_LEN..];
-    Ok(chunks[if chunks.starts_with(b"VP8X") { EXTENDED_HEADER_LEN } else { 0 }..].to_vec())
+    &chunks[if chunks.starts_with(b"VP8X") { EXTENDED_HEADER_LEN } else { 0 }..]
 }
 
 fn lossless(photo: &Photo) -> Result<Vec<u8>> {
@@ -80,16 +85,22 @@ fn lossless(photo: &Photo) -> Result<Vec<u8>> {
     Ok(file)
 }
 
+/// The chunks for its alpha, if it has any, and for its colours.
 fn lossy(image: &RgbaImage, quality: u8) -> Result<Vec<u8>> {
     let options = oxideav_webp::EncodeOptions::default().with_quality(quality.into());
-    let (width, height) = image.dimensions();
-    let file = if image.pixels().all(|pixel| pixel[3] == u8::MAX) {
-        let opaque = DynamicImage::from(image.clone()).into_rgb8();
-        oxideav_webp::encode_rgb8(width, height, &opaque, &options)
-    } else {
-        oxideav_webp::encode_rgba8(width, height, image, &options)
-    };
-    file.map_err(|cause| Format::WebP.failure(cause))
+    let colours = DynamicImage::from(image.clone()).into_rgb8();
+    let file = oxideav_webp::encode_rgb8(image.width(), image.height(), &colours, &options)
+        .map_err(|cause| Format::WebP.failure(cause))?;
+    let is_opaque = image.pixels().all(|pixel| pixel[3] == u8::MAX);
+    let alpha = if is_opaque { Vec::new() } else { alpha_chunk(image)? };
+    Ok([&alpha, chunks_of(&file)].concat())
+}
+
+/// A lossless grey picture without its header. oxideav's own way takes many seconds a megapixel.
+fn alpha_chunk(image: &RgbaImage) -> Result<Vec<u8>> {
+    let alpha = GrayImage::from_fn(image.width(), image.height(), |x, y| [image[(x, y)][3]].into());
+    let file = lossless(&DynamicImage::from(alpha).into())?;
+    Ok(chunk(b"ALPH", &[&[IS_LOSSLESS], &chunks_of(&file)[LOSSLESS_HEADER_LEN..]]))
 }
 
 fn rgba(photo: &Photo) -> RgbaImage {
