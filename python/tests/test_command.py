@@ -87,7 +87,8 @@ def test_libwebp_reads_a_lossy_copy_of_about_its_inputs_size(shell, tmp_path, as
     before, after = (Image.open(tmp_path / name) for name in ("a.webp", "b.webp"))
     assert (after.mode, after.info["icc_profile"]) == (mode, profile)
     assert np.abs(np.asarray(before, int) - np.asarray(after))[250:500].mean() < 4
-    assert before.convert("RGBA").getchannel("A") == after.convert("RGBA").getchannel("A")
+    alphas = [image.convert("RGBA").getchannel("A") for image in (before, after)]
+    assert np.array_equal(*alphas)
 
 
 def test_numpy_loads_the_whitened_crop(command, assets, tmp_path):
