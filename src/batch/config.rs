@@ -51,6 +51,7 @@ impl Existing {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Config {
     /// It drops no face, since `choice` does that and counts them.
     pub detector: Detector,
@@ -62,26 +63,32 @@ pub(super) struct Config {
     pub records: RecordOptions,
     pub output: Option<PathBuf>,
     pub existing: Existing,
+    /// When it continues a run: what was made with other settings is made again, and is no error.
+    pub takes_new_settings: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SourceOptions {
     pub paths: Vec<PathBuf>,
     pub list: Option<PathBuf>,
     pub excluded: Vec<String>,
     pub walks_videos: bool,
+    /// Inputs that are passed over, though they still shape the tree of the outputs.
+    pub left_out: Vec<PathBuf>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FrameOptions {
     /// A file of records to take the faces from.
     pub faces: Option<PathBuf>,
     pub records_each: bool,
     pub every: Option<NonZero<u32>>,
+    /// Whether records are of all that anonymizing would hide.
+    pub is_for_hiding: bool,
 }
 
 /// What a job is told beside its [`Task`], for that task's sink.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SinkOptions {
     pub images: ImageOptions,
     pub is_numbered: bool,
@@ -98,7 +105,7 @@ pub(super) struct ImageOptions {
     pub keeps_metadata: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RecordOptions {
     pub format: Format,
     pub bom: bool,
@@ -130,6 +137,7 @@ impl Config {
             records: RecordOptions::default(),
             output: None,
             existing: Existing::default(),
+            takes_new_settings: false,
         }
     }
 
@@ -152,6 +160,11 @@ impl Config {
         let takes_videos = self.sources.walks_videos;
         let walk = Walk { output: output.as_deref(), exclusions, takes_videos };
         let mut sources = Sources::find(named, &walk, &self.detector.cancel);
+        if !self.sources.left_out.is_empty() {
+            let left_out: HashSet<PathBuf> =
+                self.sources.left_out.iter().map(|path| normalised(path)).collect();
+            sources.all.retain(|source| !left_out.contains(&normalised(&source.path)));
+        }
         if !is_detect || format == Format::Xmp || self.existing == Existing::Update {
             let mut seen = HashSet::new();
             sources.all.retain(|source| seen.insert(source.path.clone()));

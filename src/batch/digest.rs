@@ -16,7 +16,7 @@ const ROW_STEP: usize = 8;
 
 /// A cryptographic hash, so that a published one gives nothing away.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Digest(#[serde(with = "hex::serde")] [u8; 16]);
+pub(crate) struct Digest(#[serde(with = "hex::serde")] [u8; 16]);
 
 impl Digest {
     /// It matches nothing, and stands for contents that are not known.
@@ -61,7 +61,7 @@ impl From<&mut blake3::Hasher> for Digest {
 
 /// A file's contents, and how to tell cheaply that they are still the same.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
+pub(crate) struct Fingerprint {
     pub digest: Digest,
     /// Of its length and times. These are hashed too, since a photo's time says when it was taken.
     #[serde(default, skip_serializing_if = "Option::is_none")]

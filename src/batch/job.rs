@@ -13,7 +13,7 @@ use crate::{Detector, Result, report};
 /// Photos and videos, a [`Task`] and a destination. As a path, `-` is standard input or output.
 #[must_use]
 pub struct Job {
-    config: Config,
+    pub(super) config: Config,
     stream: Box<dyn Write + Send>,
 }
 

@@ -23,6 +23,8 @@ mod choice;
 mod config;
 mod digest;
 mod frames;
+#[cfg(feature = "review")]
+mod halves;
 mod job;
 mod manifest;
 mod naming;
@@ -48,6 +50,13 @@ pub use summary::Summary;
 
 pub(crate) use outputs::is_record_file;
 pub(crate) use sources::walk;
+#[cfg(feature = "review")]
+pub(crate) use {
+    choice::Look,
+    digest::{Digest, Fingerprint},
+    frames::drawn,
+    halves::Halves,
+};
 
 use self::ordered::Ordered;
 use crate::{Detection, Detector, Result};

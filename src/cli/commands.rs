@@ -56,12 +56,14 @@ Examples:
 It looks harder than detect, and names the photos with no face found. No EXIF or GPS is written.")]
     Anonymize(AnonymizeArgs),
 
-    /// Check and correct a file of faces in your browser, before anonymizing
+    /// Check and correct what will be hidden in your browser, and then write the copies
     #[command(after_help = "\
-Example:
-  mtcnn anonymize photos/ -o public/ --records faces.jsonl
+Examples:
+  mtcnn review holiday/ -o public/
+  mtcnn review clip.mp4 -o public.mp4
   mtcnn review faces.jsonl
-  mtcnn anonymize --faces faces.jsonl -o public/ --overwrite")]
+
+Run the same command again to go on where you left off.")]
     Review(ReviewArgs),
 
     /// Score the detector on photos that you have labelled

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use mtcnn::batch::{Job, Task};
-use mtcnn::render::{self, CropOptions, EncodeOptions};
+use mtcnn::render::{self, CropOptions};
 use mtcnn::report;
 
 use super::args::{
@@ -101,17 +101,8 @@ fn write_images(job: Job, args: &ImageArgs) -> Result<Status, Refusal> {
 }
 
 fn images(args: &ImageArgs, task: Task, is_upright: bool) -> Result<Job, Refusal> {
-    let writing = &args.writing;
-    let mut encoding = EncodeOptions::default();
-    encoding.quality = writing.quality;
-    let mut job = batch(task, &args.batch, &args.detection, is_upright)?.output(&args.output);
-    if let Some(name) = &writing.codec {
-        job = job.codec(name);
-    }
-    if let Some(dpi) = writing.dpi {
-        job = job.dpi(dpi);
-    }
-    Ok(job.encoding(encoding).keep_metadata(writing.keep_metadata))
+    let job = batch(task, &args.batch, &args.detection, is_upright)?;
+    Ok(args.writing.apply(job.output(&args.output)))
 }
 
 fn batch(

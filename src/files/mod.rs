@@ -3,6 +3,7 @@
 #[cfg(feature = "jobs")]
 mod staged;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
@@ -14,6 +15,13 @@ use crate::error::InFile;
 
 /// Starts the name of every file of ours that is not a result: those being written, and manifests.
 pub(crate) const OWN_PREFIX: &str = ".mtcnn-";
+
+/// The path of a file of ours that belongs to another file.
+pub(crate) fn hidden_beside(path: &Path, extension: &str) -> PathBuf {
+    let mut name = OsString::from(OWN_PREFIX);
+    name.push(path.file_name().unwrap_or_default());
+    path.with_file_name(name).with_added_extension(extension)
+}
 
 /// Refuses pipes and devices, which could block or never end.
 pub(crate) fn open_regular(path: &Path) -> Result<File> {

@@ -220,6 +220,11 @@ impl Rect {
         Self { left: 0.0, top: 0.0, right: size.width as f64, bottom: size.height as f64 }
     }
 
+    pub fn of_box(bbox: BoundingBox) -> Self {
+        let [left, top, right, bottom] = bbox.corners().map(f64::from);
+        Self { left, top, right, bottom }
+    }
+
     pub fn square(center_x: f64, center_y: f64, side: f64) -> Self {
         let half = side / 2.0;
         Self {

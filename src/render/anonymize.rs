@@ -136,7 +136,7 @@ pub fn anonymize(
 }
 
 /// A track's box has its margin already.
-fn with_margin(bbox: BoundingBox, mark: &Mark) -> BoundingBox {
+pub(crate) fn with_margin(bbox: BoundingBox, mark: &Mark) -> BoundingBox {
     match mark.confidence {
         Some(confidence) if mark.track.is_none() && !mark.keep => {
             bbox.grown(MARGIN * doubt(confidence))

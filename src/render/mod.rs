@@ -28,6 +28,8 @@ pub use draw::{draw, draw_numbered};
 pub use encode::{EncodeOptions, Format, encode, encode_with};
 pub use metadata::Metadata;
 
+#[cfg(feature = "review")]
+pub(crate) use anonymize::with_margin;
 pub(crate) use encode::Animation;
 
 use crate::track::TrackedFace;

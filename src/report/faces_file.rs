@@ -266,10 +266,10 @@ impl SourceLine {
 }
 
 fn marks(faces: &[Object]) -> Result<Vec<Mark>> {
-    faces.iter().map(mark).collect()
+    faces.iter().map(mark_of).collect()
 }
 
-fn mark(face: &Object) -> Result<Mark> {
+pub(crate) fn mark_of(face: &Object) -> Result<Mark> {
     let given: [f32; 4] = face.required("box", A_BOX)?;
     let [x, y, width, height] = given;
     let bbox = BoundingBox { x, y, width, height };

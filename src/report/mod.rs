@@ -26,6 +26,8 @@ pub use record::{Failure, Findings, NamedPoints, Record, RecordedFace};
 pub use writer::{Format, Writer};
 
 pub(crate) use self::csv::Extras;
+#[cfg(feature = "review")]
+pub(crate) use faces_file::mark_of;
 pub(crate) use faces_file::{FacesFile, GivenFaces, GivenFrames, SourceLine};
 pub(crate) use json_input::{Object, each_item, parsed};
 pub(crate) use name::{Name, with_other_name};

@@ -1,73 +1,116 @@
-//! What the page shows of a photo. A browser cannot read every format, or may turn it otherwise,
-//! so each is decoded here.
+//! What the page shows of an input. A browser cannot read every format, or may turn it otherwise,
+//! so each frame is decoded here.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::geometry::Rect;
+use super::footage::Footage;
+use super::project::{Input, locked};
+use crate::batch::Digest;
+use crate::geometry::{Rect, Size};
 use crate::imaging::resample_to_bytes;
-use crate::render::{self, AnonymizeOptions, EncodeOptions, Format, Mark};
-use crate::report::Findings;
-use crate::{Detector, Photo, Result};
+use crate::render::{self, AnonymizeOptions, EncodeOptions, Format};
+use crate::{BoundingBox, Detector, Photo, Result};
 
-/// The one in view, and its neighbours.
-const MOST_KEPT: usize = 3;
+/// The one in view, and those that were before it.
+const MOST_OPEN: usize = 4;
 /// Browsers draw a larger picture slowly, or not at all.
 const LONGEST_SIDE: usize = 6000;
-const QUALITY: u8 = 88;
+const THUMBNAIL_SIDE: usize = 192;
+/// A face's picture has this many of its sides each way.
+const AROUND_A_FACE: f32 = 1.4;
+const QUALITY: u8 = 85;
 
+/// A video has a decoder for each, so that fetching the strip does not interrupt playing.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Viewing,
+    Strip,
+}
+
+/// Of an input: its key, its generation, and how many of its frames are known.
+type Version = (Digest, u64, usize);
 /// Several requests come for a photo at once, and share one decoding.
-type Decoding = Arc<OnceLock<Result<Arc<Photo>>>>;
+type Shared = Arc<Mutex<Option<Footage>>>;
 
 pub(super) struct Pictures {
-    pub detector: Detector,
-    preview: AnonymizeOptions,
-    recent: Mutex<VecDeque<(PathBuf, Decoding)>>,
+    detector: Detector,
+    open: Mutex<VecDeque<((Version, Use), Shared)>>,
 }
 
 impl Pictures {
-    pub fn new(detector: &Detector, preview: AnonymizeOptions) -> Self {
-        Self { detector: detector.clone(), preview, recent: Mutex::default() }
+    pub fn new(detector: &Detector) -> Self {
+        Self { detector: detector.clone(), open: Mutex::default() }
     }
 
-    pub fn load(&self, path: &Path) -> Result<Arc<Photo>> {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let place = recent.iter().position(|(known, _)| known == path);
-        let (_, decoding) = place.and_then(|place| recent.remove(place)).unwrap_or_default();
-        recent.push_front((path.to_owned(), decoding.clone()));
-        recent.truncate(MOST_KEPT);
-        drop(recent);
-        decoding.get_or_init(|| self.detector.load(path).map(Arc::new)).clone()
+    /// It is an error if the frame's record is for a picture of another size.
+    pub fn frame(&self, input: &Input, number: usize, purpose: Use) -> Result<Arc<Photo>> {
+        let frames = &input.faces.frames;
+        ensure!(number < frames.len().max(1), NotFound, "it has no frame {number}");
+        let shared = self.shared(input, purpose);
+        let mut slot = locked(&shared);
+        // After an error it is opened afresh.
+        let open = || Footage::open(input, frames, &self.detector);
+        let mut footage = slot.take().map_or_else(open, Ok)?;
+        let photo = footage.frame(number)?;
+        *slot = Some(footage);
+        frames.get(number).map_or(Ok(()), |frame| frame.check_size(&photo))?;
+        Ok(photo)
     }
 
-    pub fn original(&self, path: &Path) -> Result<Vec<u8>> {
-        for_the_browser(&*self.load(path)?)
+    fn shared(&self, input: &Input, purpose: Use) -> Shared {
+        let known = if input.is_video { input.faces.frames.len() } else { 0 };
+        let purpose = if input.is_a_photo() { Use::Viewing } else { purpose };
+        let name = ((input.key, input.note.generation, known), purpose);
+        let mut open = locked(&self.open);
+        let place = open.iter().position(|(own, _)| *own == name);
+        let shared = place.and_then(|place| open.remove(place)).map(|(_, shared)| shared);
+        open.truncate(MOST_OPEN - 1);
+        open.push_front((name, shared.unwrap_or_default()));
+        open[0].1.clone()
     }
 
-    pub fn preview(&self, path: &Path, marks: &[Mark]) -> Result<Vec<u8>> {
-        let mut photo = Photo::clone(&*self.load(path)?);
-        render::anonymize(&mut photo, marks, &self.preview)?;
-        for_the_browser(&photo)
+    /// With `masks`, as its copy will be.
+    pub fn view(
+        &self,
+        input: &Input,
+        number: usize,
+        masks: Option<AnonymizeOptions>,
+        side: usize,
+    ) -> Result<Vec<u8>> {
+        let mut photo = Photo::clone(&*self.frame(input, number, Use::Viewing)?);
+        if let Some((masks, frame)) = masks.zip(input.faces.frames.get(number)) {
+            render::anonymize(&mut photo, &frame.marks, &masks)?;
+        }
+        jpeg(&photo, Rect::of_size(photo.pixels().size()), side.min(LONGEST_SIDE))
     }
 
-    /// A list of faces in JSON.
-    pub fn suggestions(&self, path: &Path) -> Result<Vec<u8>> {
-        let findings = Findings::from(self.detector.detect_photo(&*self.load(path)?)?);
-        Ok(serde_json::to_vec(&findings.faces).map_err(std::io::Error::from)?)
+    pub fn face(&self, input: &Input, number: usize, face: BoundingBox) -> Result<Vec<u8>> {
+        let photo = self.frame(input, number, Use::Strip)?;
+        let side = AROUND_A_FACE * face.longer_side();
+        let area = BoundingBox::around(face.center(), side, side).clipped(photo.pixels().size());
+        let area = area.ok_or_else(|| error!(InvalidInput, "the box is outside"))?;
+        jpeg(&photo, Rect::of_box(area), THUMBNAIL_SIDE)
+    }
+
+    /// It is not kept, so that a scroll through the list leaves the input in view decoded.
+    pub fn thumbnail(&self, input: &Input) -> Result<Vec<u8>> {
+        let photo = Footage::open(input, &[], &self.detector)?.frame(0)?;
+        jpeg(&photo, Rect::of_size(photo.pixels().size()), THUMBNAIL_SIDE)
     }
 }
 
-fn for_the_browser(photo: &Photo) -> Result<Vec<u8>> {
+/// A part of a photo, shrunk to fit a square if it is larger.
+fn jpeg(photo: &Photo, area: Rect, side: usize) -> Result<Vec<u8>> {
     let options = EncodeOptions { quality: Some(QUALITY) };
-    let size = photo.pixels().size();
-    let longer_side = size.width.max(size.height);
-    if longer_side <= LONGEST_SIDE {
+    let scale = (side as f64 / area.width().max(area.height())).min(1.0);
+    let [width, height] =
+        [area.width(), area.height()].map(|own| (own * scale).ceil().max(1.0) as u32);
+    let size = Size::new(width, height);
+    if size == photo.pixels().size() {
         return render::encode_with(photo, Format::Jpeg, &options);
     }
-    let smaller = size.map(|side| (side * LONGEST_SIDE / longer_side).max(1));
-    let data = resample_to_bytes(photo.pixels(), Rect::of_size(size), smaller);
-    let shrunk =
-        Photo::new(smaller.width as u32, smaller.height as u32, photo.order.channels(), data);
-    render::encode_with(&Photo { profile: photo.profile.clone(), ..shrunk }, Format::Jpeg, &options)
+    let data = resample_to_bytes(photo.pixels(), area, size);
+    let part = Photo::new(width, height, photo.order.channels(), data);
+    render::encode_with(&Photo { profile: photo.profile.clone(), ..part }, Format::Jpeg, &options)
 }

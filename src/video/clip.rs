@@ -17,6 +17,8 @@ const USUAL_FRAME_RATE: f64 = 25.0;
 const LATEST_START: f64 = 1.0;
 /// In these, recordings are joined end to end, and the clock may jump.
 const JUMPING_FORMATS: [&str; 3] = ["mpegts", "mpeg", "hls"];
+/// In seconds.
+const SMALLEST_JUMP: f64 = 0.5;
 
 #[derive(Clone)]
 pub(crate) struct Clip {
@@ -36,6 +38,7 @@ pub(crate) struct Clip {
     duration: Option<f64>,
     /// Whether the file is known to be shorter than it was.
     is_cut: bool,
+    has_a_steady_clock: bool,
 }
 
 impl Clip {
@@ -68,6 +71,7 @@ impl Clip {
             start: if start > LATEST_START || video_start < 0.0 { 0.0 } else { start },
             duration: video.duration.parse().or(report.format.duration.parse()).ok(),
             is_cut,
+            has_a_steady_clock: !JUMPING_FORMATS.contains(&&*report.format.format_name),
             video,
         })
     }
@@ -99,7 +103,13 @@ impl Clip {
     }
 
     pub fn has_a_steady_clock(&self) -> bool {
-        !JUMPING_FORMATS.contains(&&*self.format)
+        self.has_a_steady_clock
+    }
+
+    /// A clock that might have jumped did not, if the frames last as long as the header says.
+    pub(super) fn with_frames_lasting(&self, seconds: f64) -> Self {
+        let agrees = self.duration.is_some_and(|all| (all - seconds).abs() < SMALLEST_JUMP);
+        Self { has_a_steady_clock: self.has_a_steady_clock || agrees, ..self.clone() }
     }
 
     pub(super) fn may_have_edit_lists(&self) -> bool {

@@ -29,6 +29,7 @@ mod matroska;
 mod probe;
 mod reader;
 mod recognise;
+mod seeker;
 mod sound;
 mod writer;
 
@@ -40,4 +41,5 @@ pub(crate) use codec::{Encoding, check_codec_name};
 pub(crate) use container::Container;
 pub(crate) use reader::Fidelity;
 pub(crate) use recognise::{has_video_extension, is_video, looks_like_video};
+pub(crate) use seeker::Seeker;
 pub(crate) use writer::Writer;

@@ -1,10 +1,12 @@
 //! Which of an image's faces a job reports, and what it says of them.
 
 mod keep;
+mod look;
 mod pick;
 
 pub use keep::Keep;
 
+pub(crate) use look::Look;
 pub(super) use pick::{Foreseen, Pick};
 
 use self::pick::Fate;
@@ -27,6 +29,7 @@ pub struct Filter {
     pub min_sharpness: Option<f32>,
 }
 
+#[derive(Clone)]
 pub(super) struct Choice {
     pub min_confidence: f32,
     pub filter: Filter,

@@ -5,18 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Chosen;
 use super::keep::{Keep, nearest};
-use crate::geometry::{Rect, Size};
-use crate::imaging::resample_to_bytes;
+use super::{Chosen, Look};
 use crate::render::Mark;
 use crate::{BoundingBox, Photo, Result};
 
 /// From frame to frame, a face is in the same place from this IoU.
 const SAME_PLACE: f32 = 0.3;
-/// Two looks differ by at most this share of the first one's contrast.
-const SAME_LOOK: f32 = 0.4;
-const THUMBNAIL_SIDE: usize = 12;
 /// In seconds: how far a time that was typed may fall short of its frame's, and how long the last
 /// frame is taken to be shown.
 const ROUNDING: f64 = 0.005;
@@ -51,7 +46,7 @@ enum State {
     /// Without a track, as it was last seen.
     Seen {
         bbox: BoundingBox,
-        thumbnail: Vec<u8>,
+        look: Look,
     },
 }
 
@@ -107,7 +102,7 @@ impl Pick {
     }
 
     fn among(&mut self, marks: &[Mark], time: Option<f64>, photo: Option<&Photo>) -> Vec<usize> {
-        let thumbnail_of = |mark: &Mark| thumbnail_of(mark.bbox, photo?);
+        let look_of = |mark: &Mark| Look::of(mark.bbox, photo?);
         let at = match &mut self.state {
             State::Missed => None,
             State::Tracked(tracks) => return tracks.among(marks, self.fate),
@@ -119,10 +114,10 @@ impl Pick {
                     self.named.among(marks)
                 }
             },
-            State::Seen { bbox, thumbnail } => nearest(marks, |mark| {
+            State::Seen { bbox, look } => nearest(marks, |mark| {
                 let iou = bbox.iou(&mark.bbox);
                 let is_same = iou >= SAME_PLACE
-                    && (self.fate == Fate::Hidden || look_alike(thumbnail, &thumbnail_of(mark)?));
+                    && (self.fate == Fate::Hidden || look.is_like(&look_of(mark)?));
                 is_same.then_some(-iou)
             }),
         };
@@ -131,10 +126,7 @@ impl Pick {
                 Some(track) => {
                     State::Tracked(Tracks { before: marks.to_vec(), ..Tracks::of(track) })
                 }
-                None => State::Seen {
-                    bbox: mark.bbox,
-                    thumbnail: thumbnail_of(mark).unwrap_or_default(),
-                },
+                None => State::Seen { bbox: mark.bbox, look: look_of(mark).unwrap_or_default() },
             };
         }
         at.into_iter().collect()
@@ -208,17 +200,4 @@ impl Tracks {
 fn on_a_clock(seconds: f64) -> String {
     let hundredths = (seconds * 100.0).round() as u64;
     format!("{}:{:02}.{:02}", hundredths / 6000, hundredths / 100 % 60, hundredths % 100)
-}
-
-fn thumbnail_of(face: BoundingBox, photo: &Photo) -> Option<Vec<u8>> {
-    let [left, top, right, bottom] = face.clipped(photo.pixels().size())?.corners().map(f64::from);
-    let area = Rect { left, top, right, bottom };
-    Some(resample_to_bytes(photo.pixels(), area, Size::square(THUMBNAIL_SIDE)))
-}
-
-fn look_alike(before: &[u8], now: &[u8]) -> bool {
-    let mean = before.iter().map(|&value| f32::from(value)).sum::<f32>() / before.len() as f32;
-    let contrast: f32 = before.iter().map(|&value| (f32::from(value) - mean).abs()).sum();
-    let difference: f32 = before.iter().zip(now).map(|(a, b)| f32::from(a.abs_diff(*b))).sum();
-    before.len() == now.len() && difference <= SAME_LOOK * contrast
 }

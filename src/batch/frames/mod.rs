@@ -1,6 +1,6 @@
 //! From an input to its frames, each with its faces. A photo is an input of one frame.
 
-mod drawn;
+pub(crate) mod drawn;
 mod given;
 mod image;
 mod pass;

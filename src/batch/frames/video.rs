@@ -60,7 +60,7 @@ impl VideoPass {
             pass.foresee(tracked.or(recorded).unwrap_or_default(), clip.size())?;
         }
         let followed = match given.filter(|_| pipeline.sink.takes_doubtful_faces()) {
-            Some(given) => drawn::follow(&given, &clip, cancel)?,
+            Some(given) => drawn::follow_in(&clip, &given, cancel)?,
             None => drawn::Marks::new(),
         };
         let needs_pixels = !config.is_only_records() || !is_tracked || config.choice.needs_pixels();

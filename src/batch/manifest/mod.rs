@@ -6,7 +6,6 @@
 mod entry;
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -20,7 +19,7 @@ use super::digest::Digest;
 use super::settings::Settings;
 use crate::Result;
 use crate::error::InFile;
-use crate::files::{OWN_PREFIX, Staged, folder_of};
+use crate::files::{OWN_PREFIX, Staged, folder_of, hidden_beside};
 
 const FORMAT: u64 = 1;
 
@@ -45,13 +44,6 @@ pub(super) struct Manifest {
     /// These wait for the first entry, so that a job that writes nothing leaves nothing.
     unwritten: Vec<Line>,
     is_changed: bool,
-}
-
-/// The path of a file of ours that belongs to another file.
-pub(super) fn hidden_beside(path: &Path, extension: &str) -> PathBuf {
-    let mut name = OsString::from(OWN_PREFIX);
-    name.push(path.file_name().unwrap_or_default());
-    path.with_file_name(name).with_added_extension(extension)
 }
 
 impl Manifest {

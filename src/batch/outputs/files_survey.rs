@@ -120,7 +120,11 @@ impl Files {
         let Some(stored) = self.manifest.settings_of(before).filter(|_| !is_all_missing) else {
             return Ok(None);
         };
-        let new_defaults = self.settings.check_continues(stored)?;
+        let new_defaults = self.settings.check_continues(stored);
+        if pipeline.config.takes_new_settings && !new_defaults.as_ref().is_ok_and(Vec::is_empty) {
+            return Ok(None);
+        }
+        let new_defaults = new_defaults?;
         let is_in_place = outputs.iter().all(|output| output.name().parent() == first.parent());
         let is_current = before.basis.is_some_and(|before| before.is_same_as(&basis));
         Ok((is_current && is_in_place && missing == 0 && !is_undone).then(|| Finished {

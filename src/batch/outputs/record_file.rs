@@ -13,9 +13,9 @@ use super::{Guard, migration};
 use crate::batch::Existing;
 use crate::batch::config::Config;
 use crate::batch::digest::Digest;
-use crate::batch::manifest::{Basis, Entry, Key, Manifest, Output, hidden_beside};
+use crate::batch::manifest::{Basis, Entry, Key, Manifest, Output};
 use crate::batch::settings::Settings;
-use crate::files::{Staged, remove_if_there};
+use crate::files::{Staged, hidden_beside, remove_if_there};
 use crate::report::{Format, Record, Style, Writer};
 use crate::{Remedy, Result};
 

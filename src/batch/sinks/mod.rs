@@ -114,7 +114,10 @@ pub(super) fn for_task(config: &Config) -> Result<Box<dyn Sink>> {
     Ok(match (&config.task, config.records.format) {
         (Task::Detect, Format::Yolo) => Box::new(labels::Labels),
         (Task::Detect, Format::Xmp) => Box::new(sidecars::Sidecars),
-        (Task::Detect, _) => Box::new(records::Records { each_frame: config.frames.records_each }),
+        (Task::Detect, _) => Box::new(records::Records {
+            each_frame: config.frames.records_each,
+            is_for_hiding: config.frames.is_for_hiding,
+        }),
         (Task::Crop(framing), _) => Box::new(crops::Crops::new(*framing, options)?),
         (Task::Draw, _) => {
             Box::new(drawings::Drawings { is_numbered: options.is_numbered, images })

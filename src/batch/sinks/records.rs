@@ -8,6 +8,7 @@ use crate::Result;
 #[derive(Clone, Copy)]
 pub(super) struct Records {
     pub each_frame: bool,
+    pub is_for_hiding: bool,
 }
 
 impl Sink for Records {
@@ -17,6 +18,10 @@ impl Sink for Records {
 
     fn open(&self, _: &Source, _: Medium, _: &mut Work) -> Result<Box<dyn Writer>> {
         Ok(Box::new(*self))
+    }
+
+    fn takes_doubtful_faces(&self) -> bool {
+        self.is_for_hiding
     }
 }
 

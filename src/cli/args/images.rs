@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use mtcnn::FaceSize;
-use mtcnn::batch::Keep;
-use mtcnn::render::{Align, AnonymizeOptions, Fit, Format, Mask, Method, parse_colour};
+use mtcnn::batch::{Job, Keep};
+use mtcnn::render::{
+    Align, AnonymizeOptions, EncodeOptions, Fit, Format, Mask, Method, parse_colour,
+};
 
 use super::batch::BatchArgs;
 use super::detection::DetectionArgs;
@@ -40,6 +42,20 @@ pub struct WritingArgs {
     /// Carry a photo's EXIF, GPS, IPTC and XMP over, but never a thumbnail, preview or face region
     #[arg(long, hide_short_help = true)]
     pub keep_metadata: bool,
+}
+
+impl WritingArgs {
+    pub fn apply(&self, mut job: Job) -> Job {
+        let mut encoding = EncodeOptions::default();
+        encoding.quality = self.quality;
+        if let Some(name) = &self.codec {
+            job = job.codec(name);
+        }
+        if let Some(dpi) = self.dpi {
+            job = job.dpi(dpi);
+        }
+        job.encoding(encoding).keep_metadata(self.keep_metadata)
+    }
 }
 
 #[derive(Args)]

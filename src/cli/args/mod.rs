@@ -11,7 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 pub(super) use batch::{BatchArgs, DetectArgs};
 pub(super) use detection::{DetectionArgs, ModelArg};
-pub(super) use images::{AnonymizeArgs, CropArgs, DrawArgs, ImageArgs, MaskArgs};
+pub(super) use images::{AnonymizeArgs, CropArgs, DrawArgs, ImageArgs, MaskArgs, WritingArgs};
 
 /// One of a library enum's own names.
 fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>

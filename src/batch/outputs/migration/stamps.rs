@@ -11,12 +11,12 @@ use serde::Deserialize;
 use crate::Result;
 use crate::batch::digest::time_of_change;
 use crate::batch::frames::{Recount, recount};
-use crate::batch::manifest::{Basis, hidden_beside};
+use crate::batch::manifest::Basis;
 use crate::batch::outputs::record_lines::Group;
 use crate::batch::outputs::record_settings::settings_of;
 use crate::batch::pipeline::Pipeline;
 use crate::batch::sources::Source;
-use crate::files::remove_if_there;
+use crate::files::{hidden_beside, remove_if_there};
 use crate::report::{FacesFile, Name};
 use crate::video::Clip;
 
