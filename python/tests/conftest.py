@@ -12,6 +12,7 @@ from PIL import Image
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skipped without them, except in CI")
+    config.addinivalue_line("markers", "browsers(*kinds): only in these, and not in all")
     # A child inherits a signal that is ignored, as under `nohup`, but not one that is handled.
     for name in ("SIGINT", "SIGHUP"):
         if hasattr(signal, name):

@@ -19,6 +19,9 @@ const LONGEST_SIDE: usize = 6000;
 const THUMBNAIL_SIDE: usize = 192;
 /// A face's picture has this many of its sides each way.
 const AROUND_A_FACE: f32 = 1.4;
+/// One whose mean is under this is brightened, by at most that.
+const DIM: f32 = 60.0;
+const MOST_GAIN: f32 = 6.0;
 const QUALITY: u8 = 85;
 
 /// A video has a decoder for each, so that fetching the strip does not interrupt playing.
@@ -82,7 +85,11 @@ impl Pictures {
         if let Some((masks, frame)) = masks.zip(input.faces.frames.get(number)) {
             render::anonymize(&mut photo, &frame.marks, &masks)?;
         }
-        jpeg(&photo, Rect::of_size(photo.pixels().size()), side.min(LONGEST_SIDE))
+        let (size, side) = (photo.pixels().size(), side.min(LONGEST_SIDE));
+        if size.width.max(size.height) > side {
+            photo = fitted(&photo, Rect::of_size(size), side);
+        }
+        jpeg(&photo)
     }
 
     pub fn face(&self, input: &Input, number: usize, face: BoundingBox) -> Result<Vec<u8>> {
@@ -90,27 +97,37 @@ impl Pictures {
         let side = AROUND_A_FACE * face.longer_side();
         let area = BoundingBox::around(face.center(), side, side).clipped(photo.pixels().size());
         let area = area.ok_or_else(|| error!(InvalidInput, "the box is outside"))?;
-        jpeg(&photo, Rect::of_box(area), THUMBNAIL_SIDE)
+        let mut part = fitted(&photo, Rect::of_box(area), THUMBNAIL_SIDE);
+        brighten(&mut part);
+        jpeg(&part)
     }
 
     /// It is not kept, so that a scroll through the list leaves the input in view decoded.
     pub fn thumbnail(&self, input: &Input) -> Result<Vec<u8>> {
         let photo = Footage::open(input, &[], &self.detector)?.frame(0)?;
-        jpeg(&photo, Rect::of_size(photo.pixels().size()), THUMBNAIL_SIDE)
+        jpeg(&fitted(&photo, Rect::of_size(photo.pixels().size()), THUMBNAIL_SIDE))
     }
 }
 
 /// A part of a photo, shrunk to fit a square if it is larger.
-fn jpeg(photo: &Photo, area: Rect, side: usize) -> Result<Vec<u8>> {
-    let options = EncodeOptions { quality: Some(QUALITY) };
+fn fitted(photo: &Photo, area: Rect, side: usize) -> Photo {
     let scale = (side as f64 / area.width().max(area.height())).min(1.0);
     let [width, height] =
         [area.width(), area.height()].map(|own| (own * scale).ceil().max(1.0) as u32);
-    let size = Size::new(width, height);
-    if size == photo.pixels().size() {
-        return render::encode_with(photo, Format::Jpeg, &options);
+    let data = resample_to_bytes(photo.pixels(), area, Size::new(width, height));
+    Photo {
+        profile: photo.profile.clone(),
+        ..Photo::new(width, height, photo.order.channels(), data)
     }
-    let data = resample_to_bytes(photo.pixels(), area, size);
-    let part = Photo::new(width, height, photo.order.channels(), data);
-    render::encode_with(&Photo { profile: photo.profile.clone(), ..part }, Format::Jpeg, &options)
+}
+
+/// So that a face in a dark hall can be told from a shadow.
+fn brighten(photo: &mut Photo) {
+    let total: f32 = photo.data.iter().map(|&value| f32::from(value)).sum();
+    let gain = (DIM * photo.data.len() as f32 / total).clamp(1.0, MOST_GAIN);
+    photo.data.iter_mut().for_each(|value| *value = (f32::from(*value) * gain) as u8);
+}
+
+fn jpeg(photo: &Photo) -> Result<Vec<u8>> {
+    render::encode_with(photo, Format::Jpeg, &EncodeOptions { quality: Some(QUALITY) })
 }

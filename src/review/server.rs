@@ -1,7 +1,8 @@
 //! HTTP on the loopback address, for those who have the token.
 
+use std::fmt::Display;
 use std::io::{Cursor, Read};
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, TcpListener};
 use std::time::Duration;
 
 use subtle::ConstantTimeEq;
@@ -46,11 +47,16 @@ pub(super) struct Reply {
 
 impl Server {
     pub fn listen(port: u16) -> Result<Self> {
-        let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port))
-            .map_err(|cause| error!(Io, "cannot listen on port {port}: {cause}"))?;
+        let refusal = |cause: &dyn Display| error!(Io, "cannot listen on port {port}: {cause}");
+        let listener =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| refusal(&cause))?;
+        let port = listener.local_addr()?.port();
+        // Connections inherit this. Without it, each frame of a video waits 40 ms behind its headers.
+        socket2::SockRef::from(&listener).set_tcp_nodelay(true)?;
+        let http =
+            tiny_http::Server::from_listener(listener, None).map_err(|cause| refusal(&cause))?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|cause| error!(Io, "no random token: {cause}"))?;
-        let port = http.server_addr().to_ip().map_or(port, |address| address.port());
         Ok(Self { http, port, token: hex::encode(secret) })
     }
 

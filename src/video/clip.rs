@@ -121,6 +121,8 @@ impl Clip {
         let mut offset = self.start;
         if time > self.start.max(0.0) && self.has_a_steady_clock() {
             command.args(["-ss", &format!("{:.6}", time - self.start)]);
+            // Otherwise, in a transport stream, it would take the seek for a jump and close it.
+            command.args(["-dts_delta_threshold", "1e9"]);
             offset = time;
         }
         command.args(["-itsoffset", &format!("{offset:.6}")]).args(ONLY_FILES);

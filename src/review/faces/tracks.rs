@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Frame, Place};
+use crate::geometry::Size;
 use crate::render::Mark;
 
 /// A stretch of one track that is hidden throughout, or kept throughout. A face that has no
@@ -45,7 +46,7 @@ pub(in crate::review) fn tracks_in(frames: &[Arc<Frame>]) -> Vec<Track> {
             let best = (number, index);
             if let Some(known) = known.filter(|known| known.mark.keep == mark.keep) {
                 known.last = number;
-                if merit(&mark) > merit(&known.mark) {
+                if merit(&mark, frame.size) > merit(&known.mark, frame.size) {
                     (known.best, known.mark) = (best, mark);
                 }
             } else {
@@ -57,7 +58,7 @@ pub(in crate::review) fn tracks_in(frames: &[Arc<Frame>]) -> Vec<Track> {
     tracks
 }
 
-/// The surest detection. Of a drawn box's frames, it is the tightest, which is the drawn one.
-fn merit(mark: &Mark) -> (bool, Option<f32>, f32) {
-    (!mark.is_filled, mark.confidence, -mark.bbox.area())
+/// The surest detection. A drawn box has none, and is best where it is whole and tight.
+fn merit(mark: &Mark, frame: Size) -> (bool, Option<f32>, bool, f32) {
+    (!mark.is_filled, mark.confidence, !mark.bbox.touches_edge_of(frame), -mark.bbox.area())
 }

@@ -17,7 +17,7 @@ const doubts = new Map();
 function doubtOf({ key, status, kind, hidden, kept, suggested }) {
   const known = doubts.get(key);
   if (known !== undefined) return known;
-  if (status !== "ready") return status === "failed" ? 3 : -1;
+  if (status !== "ready") return status === "failed" ? -2 : -1;
   const weak = kind === "photo" ? (suggested ?? 0) : 1;
   const doubt = (hidden + kept === 0 ? 1 : 0) + weak / (weak + 1);
   if (kind !== "photo" || suggested !== null) doubts.set(key, doubt);

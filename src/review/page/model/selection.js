@@ -2,7 +2,8 @@
 
 import { memo } from "./changes.js";
 import { picture } from "./picture.js";
-import { isSame, set, sheet, tracks } from "./sheet.js";
+import { set, sheet, tracks } from "./sheet.js";
+import { holds } from "./steps.js";
 import { suggestions } from "./suggestions.js";
 
 /** @import {Box, Track} from "../types.js" */
@@ -15,7 +16,14 @@ export const candidatesAndTracks = memo(
 
 export const selected = memo(
   () => [candidatesAndTracks(), sheet.selection],
-  () => candidatesAndTracks().filter((track) => sheet.selection.some((own) => isSame(own, track))),
+  () => {
+    const chosen = Map.groupBy(sheet.selection, (own) => own.number);
+    return candidatesAndTracks().filter((track) =>
+      chosen
+        .get(track.number)
+        ?.some((own) => !own.isSuggestion === !track.isSuggestion && holds(track, own)),
+    );
+  },
 );
 
 /** The boxes of the picture that is shown, each with its track. */
@@ -46,6 +54,6 @@ export function select(track, isAdded = false) {
 
 /** With all selected already, it selects none. */
 export function selectAll() {
-  const isAll = tracks().every((track) => selected().includes(track));
+  const isAll = selected().filter((track) => !track.isSuggestion).length === tracks().length;
   set({ selection: isAll ? [] : tracks(), draft: undefined });
 }

@@ -1,7 +1,6 @@
 // The input that is open: its tracks, the frame in view, and what is selected.
 
 import { get } from "./api.js";
-import { isSamePlace } from "./boxes.js";
 import { changed, memo } from "./changes.js";
 import { outbox, unsavedSteps } from "./outbox.js";
 import { onRefresh, project, refresh } from "./project.js";
@@ -74,20 +73,6 @@ export const isMoving = () => sheet.input?.kind === "video" || sheet.input?.kind
 
 /** The preview shows no boxes, so nothing in it can be edited. */
 export const isEditable = () => sheet.input?.status === "ready" && sheet.view !== "preview";
-
-/**
- * Whether a track is still the one that was chosen, though it may have been edited since.
- * @param {Track} chosen
- * @param {Track} track
- */
-export function isSame(chosen, track) {
-  if (chosen.number !== null) {
-    return (
-      chosen.number === track.number && track.first <= chosen.frame && chosen.frame <= track.last
-    );
-  }
-  return !chosen.isSuggestion === !track.isSuggestion && isSamePlace(chosen, track);
-}
 
 /** @param {Partial<typeof sheet>} changes */
 export function set(changes) {

@@ -2,7 +2,7 @@
 
 import { isSamePlace } from "./boxes.js";
 
-/** @import {Face, Span, Step, Track} from "../types.js" */
+/** @import {Face, Place, Span, Step, Track} from "../types.js" */
 
 /**
  * @param {number} frame
@@ -42,8 +42,9 @@ export function after(tracks, step) {
  * @param {(part: Track) => Track[]} change
  */
 function inSpans(tracks, spans, change) {
+  const byNumber = Map.groupBy(spans, (span) => span.number ?? null);
   return tracks.flatMap((track) => {
-    const span = spans.find((span) => isOf(span, track));
+    const span = byNumber.get(track.number)?.find(({ at }) => holds(track, at));
     if (!span) return [track];
     const first = Math.max(span.first ?? 0, track.first);
     const last = Math.min(span.last ?? Infinity, track.last);
@@ -58,10 +59,11 @@ function inSpans(tracks, spans, change) {
 }
 
 /**
- * @param {Span} span
+ * Whether a place of a face with this track's number is in this stretch of it.
  * @param {Track} track
+ * @param {Place} place
  */
-function isOf({ at, number = null }, track) {
-  if (number === null) return isSamePlace(at, track);
-  return number === track.number && track.first <= at.frame && at.frame <= track.last;
+export function holds(track, place) {
+  if (track.number === null) return isSamePlace(place, track);
+  return track.first <= place.frame && place.frame <= track.last;
 }

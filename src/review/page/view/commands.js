@@ -91,7 +91,11 @@ const commands = {
   last: { run: () => openAt(listed().length - 1) },
   check: {
     // What the user has not seen is not checked.
-    can: () => sheet.input?.status === "ready" && picture.shown !== undefined && !sheet.draft,
+    can: () =>
+      sheet.input?.status === "ready" &&
+      !sheet.input.isFollowing &&
+      picture.shown !== undefined &&
+      !sheet.draft,
     isOn: () => isChecked(sheet.key),
     run: () => toggleChecked() || say("Every file is checked. Now export the copies."),
   },

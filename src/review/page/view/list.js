@@ -53,8 +53,9 @@ function rowOf(input) {
     row.dataset.key = input.key;
     row.classList.toggle("checked", now.isChecked);
     part(row, "button").title = input.name;
-    setText(part(row, ".name"), input.name);
-    setText(part(row, ".plain"), plain);
+    const path = input.name.split("/");
+    setText(part(row, ".name"), path.pop() ?? "");
+    setText(part(row, ".plain"), [path.join("/"), plain].filter(Boolean).join(" · "));
     setText(part(row, ".notable"), notable);
     setText(part(row, ".mark .unseen"), now.isChecked ? "Checked" : "Not checked");
     showWhenSeen(part(row, "img"), `inputs/${input.key}/thumbnail?${input.generation}`);
@@ -72,11 +73,8 @@ const showRows = memo(
     const checked = all.filter((input) => isChecked(input.key)).length;
     const searched = all.filter(({ status }) => status === "ready" || status === "failed").length;
     const left = uncheckedCount();
-    setText(element("left"), left > 0 ? `${left} of ${all.length} left to check` : "All checked");
-    setText(
-      element("searched"),
-      searched < all.length ? `Searched ${searched} of ${all.length}` : "",
-    );
+    setText(element("left"), left > 0 ? `${left} left to check` : "All checked");
+    setText(element("searched"), searched < all.length ? `${searched}/${all.length} searched` : "");
     Object.assign(element("checked-share"), { max: all.length, value: checked });
   },
 );

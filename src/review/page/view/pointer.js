@@ -186,6 +186,8 @@ canvas.addEventListener("lostpointercapture", (event) => {
   abandonGesture();
 });
 
+// Otherwise a quick swipe starts a fling, and the next tap on a button only stops that.
+canvas.addEventListener("touchstart", (event) => event.preventDefault());
 canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();

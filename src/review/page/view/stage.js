@@ -14,6 +14,7 @@ const SIDES = { playing: 1280, usual: 2048, whole: 6000 };
 /** In screen pixels. */
 const HANDLE = 4;
 
+const hasAMouse = matchMedia("(any-pointer: fine)");
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
 /** @type {(track: Track) => "suggested" | "kept" | "hidden"} */
@@ -102,8 +103,11 @@ function drawBoxes() {
       width: track.keep ? 3 : 1.5,
       dash: track.isSuggestion ? 4 : 0,
     });
-    if (track.keep) tag(place, "VISIBLE", colours.kept);
-    if (chosen.has(track) && chosen.size === 1 && !isMoving() && !sheet.draft) handles(place);
+    const isGripped = chosen.has(track) && chosen.size === 1 && !isMoving() && !sheet.draft;
+    if (isGripped && hasAMouse.matches) handles(place);
+  }
+  for (const { box } of inView().filter(({ track }) => track.keep)) {
+    tag(onCanvas(box), "VISIBLE", colours.kept);
   }
   if (sheet.draft) {
     outline(onCanvas(sheet.draft.box), "white", { width: 2, dash: 5 });
@@ -117,8 +121,13 @@ const draw = memo(
     return [...where, inView(), selected(), sheet.view, sheet.draft];
   },
   () => {
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const [across, down] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
+    // Setting its size allocates it anew, which is too slow for every frame.
+    if (canvas.width !== across || canvas.height !== down)
+      Object.assign(canvas, { width: across, height: down });
+    context.reset();
     if (!picture.shown) return;
     const { bitmap, width, height } = picture.shown;
     context.scale(devicePixelRatio, devicePixelRatio);

@@ -22,7 +22,9 @@ let cards = new Map();
 
 /** @param {Track} track */
 function when({ first, last }) {
-  if (isMoving()) return `${onAClock(sheet.times[first] ?? 0)}–${onAClock(sheet.times[last] ?? 0)}`;
+  const [start = 0, end = 0] = [sheet.times[first], sheet.times[last]];
+  if (isMoving() && end < 60) return `${start.toFixed(1)}–${end.toFixed(1)} s`;
+  if (isMoving()) return `${onAClock(start)}–${onAClock(end)}`;
   return sheet.input?.kind === "pages" ? `Page ${first + 1}` : "";
 }
 

@@ -1,6 +1,7 @@
 // Fetches small pictures as they scroll into view, and few at a time, so that edits never queue.
 
 const AT_ONCE = 2;
+const BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>";
 
 /** @type {Set<HTMLImageElement>} */
 const waiting = new Set();
@@ -17,20 +18,21 @@ const observer = new IntersectionObserver((entries) => {
 function loadMore() {
   for (const image of waiting) {
     if (loading >= AT_ONCE) return;
+    if (image.onload) continue;
     waiting.delete(image);
     loading += 1;
-    image.src = image.dataset.route ?? "";
-    image
-      .decode()
+    /** @param {boolean} isLoaded */
+    const end = (isLoaded) => {
+      image.onload = image.onerror = null;
       // One that failed is tried again when it next comes into view.
-      .then(
-        () => observer.unobserve(image),
-        () => image.removeAttribute("src"),
-      )
-      .finally(() => {
-        loading -= 1;
-        loadMore();
-      });
+      if (isLoaded) observer.unobserve(image);
+      else image.src = BLANK;
+      loading -= 1;
+      loadMore();
+    };
+    image.onload = () => end(true);
+    image.onerror = () => end(false);
+    image.src = image.dataset.route ?? "";
   }
 }
 

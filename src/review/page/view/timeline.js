@@ -63,6 +63,7 @@ const drawBars = memo(
 function show() {
   const count = sheet.times.length;
   element("timeline").hidden = count < 2;
+  element("editor").classList.toggle("many-frames", count > 1);
   if (count < 2) return;
   moveRange();
   Object.assign(slider, {

@@ -1,0 +1,1 @@
+"""`mtcnn review`, over HTTP and in browsers."""
