@@ -14,7 +14,7 @@
 //! through frames, [`measure`] gives pose and sharpness, and [`eval`] scores results against labels.
 //!
 //! Without the default features it is the core alone, which takes pixels and builds for WebAssembly.
-//! The feature `image` adds image files and [`render`], and `jobs` adds the rest.
+//! The feature `image` adds image files and most of [`render`], and `jobs` adds the rest.
 
 // The core holds helpers that only the other layers call. The default build checks them all.
 #![cfg_attr(not(feature = "jobs"), allow(dead_code, unused_imports))]
@@ -50,7 +50,6 @@ mod track;
 // Images.
 #[cfg(feature = "image")]
 mod decode;
-#[cfg(feature = "image")]
 pub mod render;
 
 // Jobs.

@@ -23,7 +23,9 @@ impl Model {
     /// From three ONNX files' contents, or built in.
     #[new]
     fn new(files: Option<[Vec<u8>; 3]>) -> PyResult<Self> {
-        let Some(files) = files else { return Ok(Self(mtcnn::Model::built_in())) };
+        let Some(files) = files else {
+            return mtcnn::Model::try_built_in().map(Self).map_err(raised);
+        };
         mtcnn::Model::from_onnx(files.each_ref().map(Vec::as_slice)).map(Self).map_err(raised)
     }
 

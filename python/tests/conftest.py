@@ -9,6 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+BROWSERS = {
+    "chromium": ("chromium", "chromedriver"),
+    "firefox": ("firefox-esr", "geckodriver"),
+    "phone": ("chromium", "chromedriver"),
+}
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skipped without them, except in CI")
@@ -17,6 +23,14 @@ def pytest_configure(config):
     for name in ("SIGINT", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames:
+        mark = metafunc.definition.get_closest_marker("browsers")
+        kinds = mark.args if mark else BROWSERS
+        marked = [pytest.param(kind, marks=pytest.mark.needs(*BROWSERS[kind])) for kind in kinds]
+        metafunc.parametrize("browser", marked)
 
 
 def pytest_runtest_setup(item):
@@ -54,3 +68,28 @@ def shell(command, assets, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def drivers():
+    started = {}
+    yield started
+    for driver in started.values():
+        driver.quit()
+
+
+@pytest.fixture
+def driver(browser, drivers):
+    """A page's errors fail the test, if it has put them in `window.faults`."""
+    pytest.importorskip("selenium")
+    import browsers
+
+    driver = drivers[browser] = drivers.get(browser) or browsers.start(browser)
+    yield driver
+    faults = driver.execute_script("return window.faults ?? []")
+    for handle in driver.window_handles[1:]:
+        driver.switch_to.window(handle)
+        driver.close()
+    driver.switch_to.window(driver.window_handles[0])
+    driver.get("about:blank")
+    assert faults == []

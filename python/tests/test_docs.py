@@ -34,9 +34,9 @@ def rust_program(page):
     return f"fn main() -> Result<(), Box<dyn std::error::Error>> {{ {''.join(snippets)} Ok(()) }}"
 
 
-def make_crate(page, folder):
-    """`folder/user`, beside a link to the repository, with the page's dependencies and code."""
-    (folder / "mtcnn-native").symlink_to(ROOT)
+def make_crate(page, folder, library=ROOT):
+    """`folder/user`, beside a link to the library, with the page's dependencies and code."""
+    (folder / "mtcnn-native").symlink_to(library)
     crate = folder / "user"
     (crate / "src").mkdir(parents=True)
     [dependencies] = blocks((ROOT / page).read_text(), "toml")
@@ -45,14 +45,16 @@ def make_crate(page, folder):
     shutil.copy(ROOT / "Cargo.lock", crate)
 
 
+def interrupting_reviews(code):
+    return re.sub(
+        r"^mtcnn review .*", r"timeout --preserve-status -s INT 2 \g<0>", code, flags=re.M
+    )
+
+
 def run_in_order(text, shell, folder):
     for language, code in blocks(text, "(sh|python)"):
-        # A review goes on until it is interrupted.
-        code = re.sub(
-            r"^mtcnn review .*", r"timeout --preserve-status -s INT 2 \g<0>", code, flags=re.M
-        )
         if language == "sh":
-            shell(code)
+            shell(interrupting_reviews(code))
         else:
             subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
 
@@ -76,12 +78,18 @@ def test_the_python_snippets_run(page, shell, tmp_path):
         subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
-def test_the_readmes_commands_run(shell):
-    lines = "".join(blocks((ROOT / "README.md").read_text(), "sh")).splitlines()
+def run_the_readmes_commands(shell, folder="", readme=ROOT / "README.md"):
+    """With the `mtcnn` that is in a folder, or else the one on the PATH."""
+    lines = "".join(blocks(readme.read_text(), "sh")).splitlines()
     own = [line for line in lines if line.startswith("mtcnn ") and "authors" not in line]
     shell("cp assets/grace_hopper.jpg photo.jpg; cp -r assets photos; cp -r assets holiday")
-    shell("\n".join(line for line in own if ".mp4" not in line))
+    commands = interrupting_reviews("\n".join(line for line in own if ".mp4" not in line))
+    shell(commands.replace("mtcnn ", f"{folder}mtcnn "))
     assert len(own) >= 3
+
+
+def test_the_readmes_commands_run(shell):
+    run_the_readmes_commands(shell)
 
 
 @needs_examples
@@ -112,6 +120,12 @@ def test_a_program_on_the_core_has_few_crates_and_no_weights(shell, tmp_path):
     shell("ffmpeg -i assets/astronaut.png -f rawvideo -pix_fmt nv12 frame.nv12")
     assert shell("user/target/debug/user").stdout == "1 faces\n"
     weights = (ROOT / "models/v2/onet.onnx").read_bytes()
+    assert weights not in (tmp_path / "user/target/debug/user").read_bytes()
+
+    program = 'fn main() { print!("{}", mtcnn::Detector::builder().build().unwrap_err()) }'
+    (tmp_path / "user/src/main.rs").write_text(program)
+    said = shell("cd user && MTCNN_NO_WEIGHTS=1 cargo run --offline --target-dir target").stdout
+    assert "without weights" in said
     assert weights not in (tmp_path / "user/target/debug/user").read_bytes()
 
 

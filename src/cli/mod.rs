@@ -126,5 +126,5 @@ fn export(model: &ModelArg, folder: &Path, overwrite: bool) -> Result<(), Refusa
             return Err(Refusal(with_hint(format!("{}: it exists", path.display()), hint)));
         }
     }
-    Ok(model.chosen().map_or_else(|| Ok(Model::built_in()), Model::load)?.export(folder)?)
+    Ok(model.chosen().map_or_else(Model::try_built_in, Model::load)?.export(folder)?)
 }

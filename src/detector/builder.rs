@@ -49,7 +49,7 @@ pub struct DetectorBuilder {
 /// Each holds its own loader, so that a program which only gives a model does not link the weights.
 #[derive(Debug, Clone)]
 enum ModelChoice {
-    BuiltIn(fn() -> Model),
+    BuiltIn(fn() -> Result<Model>),
     Loaded(Model),
     Named(PathBuf, fn(&Path) -> Result<Model>),
 }
@@ -62,7 +62,7 @@ enum Thresholds {
 
 impl Default for DetectorBuilder {
     fn default() -> Self {
-        Self::starting_from(ModelChoice::BuiltIn(Model::built_in))
+        Self::starting_from(ModelChoice::BuiltIn(Model::try_built_in))
     }
 }
 
@@ -219,7 +219,7 @@ impl DetectorBuilder {
     pub fn build(self) -> Result<Detector> {
         let pool = self.threads.map(thread_pool).transpose()?;
         let load = || match &self.model {
-            ModelChoice::BuiltIn(load) => Ok(load()),
+            ModelChoice::BuiltIn(load) => load(),
             ModelChoice::Loaded(model) => Ok(model.clone()),
             ModelChoice::Named(folder, load) => load(folder),
         };
@@ -250,7 +250,11 @@ impl DetectorBuilder {
     /// The command's names for the options that are left to defaults, which a release may change.
     pub(super) fn unchosen(&self, model: &Model) -> Vec<&'static str> {
         let options = [
-            ("model", matches!(self.model, ModelChoice::BuiltIn(_)) || *model == Model::built_in()),
+            (
+                "model",
+                matches!(self.model, ModelChoice::BuiltIn(_))
+                    || Model::try_built_in().as_ref() == Ok(model),
+            ),
             ("thresholds", self.thresholds.is_none()),
             ("min-face", self.min_face.is_none()),
             ("scale-factor", self.scale_factor.is_none()),

@@ -24,7 +24,7 @@ impl Model {
         let folder = folder.as_ref();
         match folder.to_str() {
             Some("v1") if !folder.is_dir() => return Err(error!(InvalidModel, "{V1_IS_GONE}")),
-            Some("v2") if !folder.is_dir() => return Ok(Self::v2()),
+            Some("v2") if !folder.is_dir() => return Self::try_built_in(),
             _ => {}
         }
         let holds =

@@ -32,11 +32,15 @@ use crate::array::Array;
 use crate::error::InFile;
 use crate::network::Network;
 
-const V2: [&[u8]; 3] = [
-    include_bytes!("../../models/v2/pnet.onnx"),
-    include_bytes!("../../models/v2/rnet.onnx"),
-    include_bytes!("../../models/v2/onet.onnx"),
-];
+/// The variable leaves them out of a build, for those who cannot accept their terms.
+const V2: Option<[&[u8]; 3]> = match option_env!("MTCNN_NO_WEIGHTS") {
+    Some(value) if !value.is_empty() => None,
+    _ => Some([
+        include_bytes!("../../models/v2/pnet.onnx"),
+        include_bytes!("../../models/v2/rnet.onnx"),
+        include_bytes!("../../models/v2/onet.onnx"),
+    ]),
+};
 /// The authors' thresholds, which also serve ONNX files that carry none.
 const CLASSIC_THRESHOLDS: [f32; 3] = [0.6, 0.7, 0.7];
 /// When the final threshold falls, P's and R's logits fall by this share of its fall, up to a limit
@@ -61,9 +65,16 @@ impl Model {
         Self::v2()
     }
 
-    /// The built-in model, by its name.
+    /// The built-in model, by its name. It panics in a build without weights.
     pub fn v2() -> Self {
-        Self::parse_onnx(V2.map(Bytes::from_static)).expect("the tests show that they are valid")
+        Self::try_built_in().expect("it was built with its weights")
+    }
+
+    /// The default weights, unless it was built with `MTCNN_NO_WEIGHTS=1`.
+    pub fn try_built_in() -> Result<Self> {
+        let files =
+            V2.ok_or_else(|| error!(InvalidModel, "it was built without weights: give a model"))?;
+        Self::parse_onnx(files.map(Bytes::from_static))
     }
 
     /// Loads the contents of `pnet.onnx`, `rnet.onnx` and `onet.onnx`.

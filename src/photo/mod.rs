@@ -81,6 +81,11 @@ impl Photo {
         &self.warnings
     }
 
+    /// Its rows, with no padding, in the [order](Pixels::order) of its pixels.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.data
+    }
+
     /// Makes it as dark as a viewer shows its file. A dim 16-bit file is brightened as it is
     /// decoded, so that its faces keep their detail. [`render`](crate::render) does this itself.
     pub fn restore_brightness(&mut self) {

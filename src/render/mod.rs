@@ -1,5 +1,7 @@
 //! Doing things with faces: [`crop`], [`draw`], [`anonymize`], and [`encode`] the result.
 //!
+//! Only hiding is in the core. The rest needs the feature `image`.
+//!
 //! ```
 //! use mtcnn::render::{self, Align, CropOptions, Format};
 //!
@@ -17,19 +19,28 @@
 //! ```
 
 mod anonymize;
+#[cfg(feature = "image")]
 mod crop;
+#[cfg(feature = "image")]
 mod draw;
+#[cfg(feature = "image")]
 mod encode;
+#[cfg(feature = "image")]
 mod metadata;
 
 pub use anonymize::{AnonymizeOptions, Mask, Method, anonymize};
+#[cfg(feature = "image")]
 pub use crop::{Align, Crop, CropOptions, Fit, crop, parse_colour};
+#[cfg(feature = "image")]
 pub use draw::{draw, draw_numbered};
+#[cfg(feature = "image")]
 pub use encode::{EncodeOptions, Format, encode, encode_with};
+#[cfg(feature = "image")]
 pub use metadata::Metadata;
 
 #[cfg(feature = "review")]
 pub(crate) use anonymize::with_margin;
+#[cfg(feature = "image")]
 pub(crate) use encode::Animation;
 
 use crate::track::TrackedFace;

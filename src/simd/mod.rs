@@ -17,6 +17,8 @@ mod neon;
 mod peak;
 mod portable;
 mod vector;
+#[cfg(target_feature = "simd128")]
+mod wasm;
 
 pub(crate) use channels::{Channels, Convolution, Convolver};
 pub(crate) use peak::multiply_add_burst;
@@ -33,6 +35,8 @@ pub(crate) enum Isa {
     Avx512(avx2::Avx2, avx512::Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(neon::Neon),
+    #[cfg(target_feature = "simd128")]
+    Simd128,
 }
 
 impl Isa {
@@ -62,6 +66,8 @@ impl Isa {
                 .and_then(|narrow| Some(Self::Avx512(narrow, avx512::Avx512::detect()?))),
             #[cfg(target_arch = "aarch64")]
             neon::Neon::detect().map(Self::Neon),
+            #[cfg(target_feature = "simd128")]
+            Some(Self::Simd128),
         ];
         found.into_iter().flatten().collect()
     }
@@ -75,6 +81,8 @@ impl Isa {
             Self::Avx512(..) => "avx2+fma+avx512",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
+            #[cfg(target_feature = "simd128")]
+            Self::Simd128 => "simd128",
         }
     }
 
@@ -96,6 +104,8 @@ impl Isa {
             Self::Avx2(token) | Self::Avx512(token, _) => token.run(kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon(token) => kernel.run(token),
+            #[cfg(target_feature = "simd128")]
+            Self::Simd128 => kernel.run(wasm::Simd128),
         }
     }
 }

@@ -2,38 +2,12 @@
 
 import base64
 import io
-import os
-import shutil
 
 from PIL import Image
-from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 
 from .server import until
-
-PHONE = {"width": 375, "height": 700, "pixelRatio": 2, "touch": True}
-
-
-def start(kind):
-    if kind == "firefox":
-        options = webdriver.FirefoxOptions()
-        options.binary_location = shutil.which("firefox-esr")
-        options.add_argument("-headless")
-        driver = webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
-    else:
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        options.add_argument("--headless")
-        options.add_argument("--disable-background-networking")
-        # Its sandbox refuses to run as root.
-        if hasattr(os, "geteuid") and os.geteuid() == 0:
-            options.add_argument("--no-sandbox")
-        if kind == "phone":
-            options.add_experimental_option("mobileEmulation", {"deviceMetrics": PHONE})
-        driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-    driver.set_window_size(1360, 900)
-    return driver
 
 
 class Page:

@@ -1,23 +1,8 @@
-import os
-
 import numpy as np
 import pytest
 from PIL import Image
 
 from .server import Server
-
-NEEDS = {
-    "chromium": pytest.mark.needs("chromium", "chromedriver"),
-    "firefox": pytest.mark.needs("firefox-esr", "geckodriver"),
-    "phone": pytest.mark.needs("chromium", "chromedriver"),
-}
-
-
-def pytest_generate_tests(metafunc):
-    if "page" in metafunc.fixturenames:
-        mark = metafunc.definition.get_closest_marker("browsers")
-        kinds = [pytest.param(kind, marks=NEEDS[kind]) for kind in (mark.args if mark else NEEDS)]
-        metafunc.parametrize("page", kinds, indirect=True)
 
 
 @pytest.fixture
@@ -47,28 +32,8 @@ def holiday(shell, tmp_path, astronaut):
     return folder
 
 
-@pytest.fixture(scope="session")
-def drivers():
-    os.environ["SE_OFFLINE"] = os.environ["SE_AVOID_STATS"] = "true"
-    started = {}
-    yield started
-    for driver in started.values():
-        driver.quit()
-
-
 @pytest.fixture
-def page(request, drivers):
-    pytest.importorskip("selenium")
-    from . import browser
+def page(driver, browser):
+    from .browser import Page
 
-    kind = request.param
-    driver = drivers[kind] = drivers.get(kind) or browser.start(kind)
-    page = browser.Page(driver, kind)
-    yield page
-    faults = page.run("return window.faults ?? []")
-    for handle in driver.window_handles[1:]:
-        driver.switch_to.window(handle)
-        driver.close()
-    driver.switch_to.window(driver.window_handles[0])
-    driver.get("about:blank")
-    assert faults == []
+    return Page(driver, browser)
