@@ -50,5 +50,9 @@ impl Drop for Threads {
         self.pool = None;
         // A panic in one has reached its caller already.
         self.handles.drain(..).for_each(|handle| drop(handle.join()));
+        // What rayon's queues kept for each thread waits for a later one to clear it, and until then
+        // looks lost to valgrind.
+        let _ =
+            thread::Builder::new().spawn(|| crossbeam_epoch::pin().flush()).map(JoinHandle::join);
     }
 }

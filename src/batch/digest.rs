@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::open_regular;
+use crate::files::{open_regular, with_slashes};
 use crate::{Photo, Result};
 
 /// A file's clock can be this coarse, so a younger file could change again and keep its time.
@@ -32,7 +32,7 @@ impl Digest {
     }
 
     pub fn of_path(path: &Path) -> Self {
-        Self::of(path.as_os_str().as_encoded_bytes())
+        Self::of(with_slashes(path).as_os_str().as_encoded_bytes())
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::digest::Digest;
 use super::manifest::Basis;
 use super::naming::Names;
-use crate::files::{Staged, is_dash, normalised};
+use crate::files::{Staged, is_dash, normalised, with_slashes};
 use crate::report::Findings;
 use crate::{Cancel, Result, Timings};
 
@@ -46,7 +46,7 @@ impl Spelling {
         };
         let relative =
             base.and_then(|base| pathdiff::diff_paths(normalised(path), normalised(base)));
-        relative.unwrap_or_else(|| path.to_owned())
+        with_slashes(relative.as_deref().unwrap_or(path))
     }
 }
 

@@ -43,6 +43,15 @@ pub(crate) fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// With `/` between its parts on Windows too, so that what is stored reads the same everywhere.
+pub(crate) fn with_slashes(path: &Path) -> PathBuf {
+    // In a path that starts so, a slash is no separator.
+    match path.to_str().filter(|text| cfg!(windows) && !text.starts_with(r"\\?\")) {
+        Some(text) => text.replace('\\', "/").into(),
+        None => path.to_owned(),
+    }
+}
+
 /// The folder that holds `path`, which is `.` for a bare name.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -58,6 +58,13 @@ impl Staged {
         self.temporary.persist(&self.path).map_err(io::Error::from).in_file(&self.path)
     }
 
+    /// For a destination that is locked through `held`. Windows replaces no file that is open, so
+    /// there the lock goes a moment early.
+    pub fn replace_held(self, held: File) -> Result<()> {
+        let _lock = (!cfg!(windows)).then_some(held);
+        self.replace()
+    }
+
     /// Fails if the destination exists, even if another run made it a moment ago.
     pub fn create(self) -> Result<()> {
         let Err(failure) = self.temporary.persist_noclobber(&self.path) else { return Ok(()) };

@@ -28,6 +28,7 @@ mod command {
     mod libraries;
     mod lists;
     mod migration;
+    mod paths;
     mod reference_data;
     mod resuming;
     mod safety;

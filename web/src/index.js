@@ -1,5 +1,7 @@
 // The package's public names. Its type declarations are made from these comments.
 
+/// <reference lib="dom" preserve="true" />
+
 import { compile } from "./load.js";
 import { Instance, WORDS, lendImage } from "./module.js";
 import { pixelsOf } from "./pixels.js";

@@ -22,7 +22,8 @@ def test_the_commands_archive_runs_its_readme(unpack, check_terms, shell):
     run_the_readmes_commands(shell, f"{folder}/", folder / "README.md")
 
 
-def test_the_crate_runs_its_readme(unpack, check_terms, shell, tmp_path):
+def test_the_crate_runs_its_readme(built, unpack, check_terms, shell, tmp_path):
+    assert built("*.crate").stat().st_size < 10_000_000, "the registry takes no more"
     crate = unpack("*.crate") / f"mtcnn-native-{VERSION}"
     check_terms(crate, card="models/README.md")
     make_crate("README.md", tmp_path, crate)
@@ -68,6 +69,8 @@ def test_the_c_interface_is_clean_under_valgrind(with_c, astronaut, tmp_path):
     flags = "$(pkg-config --cflags --libs mtcnn) -Wl,-rpath,$PREFIX/lib -pthread"
     said = with_c(f"""
         cc -std=c11 {STRICT} '{ROOT}/c/tests/interface.c' {flags} -o interface
+        # The kernels share one body, and valgrind is very slow at fused multiply-adds.
+        export MTCNN_KERNEL=portable
         valgrind --leak-check=full --error-exitcode=9 ./interface portrait '{ROOT}/tests/released/v1'
     """)
     assert said == f"{VERSION}\n"

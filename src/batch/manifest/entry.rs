@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::batch::digest::{Digest, Fingerprint};
+use crate::files::with_slashes;
 use crate::report::Name;
 
 /// An input, and which set of its outputs is meant: its crops and its copy may share a folder.
@@ -76,7 +77,7 @@ impl Basis {
 
 impl Output {
     pub fn new(name: &Path, written: impl Into<Fingerprint>) -> Self {
-        Self { name: Name::of(name), written: written.into() }
+        Self { name: Name::of(&with_slashes(name)), written: written.into() }
     }
 
     pub fn name(&self) -> PathBuf {

@@ -170,9 +170,7 @@ impl RecordLines {
             Ok(output.flush()?)
         })?;
         let file = locked(staged.temporary_path(), false)?;
-        staged.replace()?;
-        self.file = file;
-        Ok(())
+        staged.replace_held(std::mem::replace(&mut self.file, file))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 use crate::batch::Halves;
 use crate::error::InFile;
-use crate::files::{Staged, folder_of, normalised};
+use crate::files::{Staged, folder_of, normalised, with_slashes};
 
 const EXTENSION: &str = "faces.jsonl";
 
@@ -40,7 +40,7 @@ impl Location {
 
     /// As the records have it. Another command finds it from this folder.
     pub(super) fn spelling_of(&self, path: &Path) -> PathBuf {
-        if self.is_base_here { path.to_owned() } else { normalised(path) }
+        with_slashes(&if self.is_base_here { path.to_owned() } else { normalised(path) })
     }
 }
 

@@ -9,7 +9,7 @@ use super::record_file::Records;
 use super::{Input, Masks, Status, Writer};
 use crate::Result;
 use crate::batch::Digest;
-use crate::files::normalised;
+use crate::files::{normalised, with_slashes};
 
 impl Writer<'_> {
     /// Saves changed copies of inputs, and then puts them in place of the old ones.
@@ -114,7 +114,7 @@ impl Writer<'_> {
                 [folder] if folder.is_dir() => path.strip_prefix(folder).ok(),
                 _ => None,
             };
-            input.name = below.unwrap_or(path).to_string_lossy().into_owned();
+            input.name = with_slashes(below.unwrap_or(path)).to_string_lossy().into_owned();
             input.path = normalised(path);
             input.is_listed = true;
             self.project.state().put(input);

@@ -51,10 +51,7 @@ impl Outcome {
     }
 
     pub fn files(&self) -> Vec<String> {
-        self.records()
-            .iter()
-            .map(|record| record["file"].as_str().unwrap().replace('\\', "/"))
-            .collect()
+        self.records().iter().map(|record| record["file"].as_str().unwrap().to_owned()).collect()
     }
 
     #[track_caller]
