@@ -75,8 +75,10 @@ async function mediapipe() {
     document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
   });
   const solution = new globalThis.FaceDetection({ locateFile: (name) => `${folder}/${name}` });
-  // It aborts if it is given a threshold with this model, so it has its own, of 0.5.
-  solution.setOptions({ model: "full" });
+  // It aborts unless it starts with its short-range model.
+  solution.setOptions({ model: "short" });
+  await solution.initialize();
+  solution.setOptions({ model: "full", minDetectionConfidence: FLOOR });
   let found = [];
   solution.onResults(({ detections }) => (found = detections));
   return async (image) => {
