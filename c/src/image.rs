@@ -118,8 +118,6 @@ unsafe fn plane<'a>(data: *const u8, stride: usize, row: usize, rows: usize) -> 
         return refused(format!("a stride of {} is negative or too long", stride.cast_signed()));
     }
     // SAFETY: the caller's promise.
-    Ok(Plane {
-        data: unsafe { std::slice::from_raw_parts(data, stride * (rows - 1) + row) },
-        stride,
-    })
+    let data = unsafe { std::slice::from_raw_parts(data, stride * (rows - 1) + row) };
+    Ok(Plane { data, stride })
 }

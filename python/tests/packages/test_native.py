@@ -55,9 +55,7 @@ def test_the_c_example_runs_shared_and_static(with_c, astronaut, tmp_path):
     flags = "$(pkg-config --static --cflags --libs mtcnn)"
     static = f"cc -std=c99 {STRICT} $PREFIX/share/doc/mtcnn/detect.c {flags} -o static"
     assert with_c(f"rm $PREFIX/lib/*.so; {static}; ./static photo.ppm") == expected
-    (tmp_path / "user.cpp").write_text(
-        "#include <mtcnn.h>\nint main() { mtcnn_version(); }"
-    )
+    (tmp_path / "user.cpp").write_text("#include <mtcnn.h>\nint main() { mtcnn_version(); }")
     versions = with_c(f"c++ {STRICT} user.cpp {flags}; ./a.out; pkg-config --modversion mtcnn")
     assert versions == f"{VERSION}\n"
 
@@ -71,6 +69,7 @@ def test_the_c_interface_is_clean_under_valgrind(with_c, astronaut, tmp_path):
         cc -std=c11 {STRICT} '{ROOT}/c/tests/interface.c' {flags} -o interface
         # The kernels share one body, and valgrind is very slow at fused multiply-adds.
         export MTCNN_KERNEL=portable
-        valgrind --leak-check=full --error-exitcode=9 ./interface portrait '{ROOT}/tests/released/v1'
+        released='{ROOT}/tests/released/v1'
+        valgrind --leak-check=full --error-exitcode=9 ./interface portrait "$released"
     """)
     assert said == f"{VERSION}\n"
