@@ -36,14 +36,15 @@ class Looks(NamedTuple):
     mosaic_cells: Tensor  # along each of its sides
 
 
-def draw_looks(views: Views) -> Looks:
+def draw_looks(views: Views, is_of_face: Tensor) -> Looks:
     rng = RandomGenerator(len(views.photo), views.photo.device)
     subject_size = boxes.side(views.subject)
     size_in_photo = subject_size / views.pixel
     # A face of a few pixels does not survive harsh treatment, and would only teach guessing.
     is_sturdy = size_in_photo >= 24
 
-    is_grey = rng.chance(0.2)
+    # If both were grey as often, a grey face would get less confidence than it deserves.
+    is_grey = torch.where(is_of_face, rng.chance(0.32), rng.chance(0.19))
     cast = (rng.normal(0.07, 3) * ~is_grey[:, None]).exp()
     hue = rng.uniform(0, 1, 3) ** 2
     coloured_light = (hue / hue.amax(1, keepdim=True)).clamp(min=0.03) * rng.uniform(0.7, 1.25, 1)

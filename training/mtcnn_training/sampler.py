@@ -16,7 +16,7 @@ from .store import Store
 # Of the views. The rest fall anywhere, which is how new mistakes are found.
 FACE_SHARE = 0.58
 MISTAKE_SHARE = 0.24
-MOST_MISTAKES = 20_000
+MOST_MISTAKES = 50_000
 # Of the crops that O judges in a step, so many may become new mistakes.
 NEW_MISTAKE_SHARE = 0.055
 # Until the mistakes' difficulties add up to this, they get only part of their share.

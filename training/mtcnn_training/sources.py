@@ -11,7 +11,7 @@ from .teaching import ANIMALS, MASKED, PEOPLE, PORTRAITS, THINGS, Kind, Sample, 
 
 # The photos with people's own boxes. What a kind does not use is shared among the others.
 LABELLED_SHARE = 0.5
-SHARES = {PORTRAITS: 0.12, PEOPLE: 0.42, MASKED: 0.13, THINGS: 0.12, ANIMALS: 0.1}
+SHARES = {PORTRAITS: 0.14, PEOPLE: 0.8, MASKED: 0.15, THINGS: 0.16, ANIMALS: 0.13}
 # The portraits' keypoints are far more exact than WIDER's.
 PORTRAIT_POINT_WEIGHT = 6
 

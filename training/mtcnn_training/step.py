@@ -66,7 +66,7 @@ class Step:
         """`[stage, 3]`: score, box and keypoints."""
         aim = self.sampler.draw(self.batch)
         views = draw_views(self.store, aim, reach=0.42 * CELLS_ACROSS * PNET_STRIDE)
-        scene = Scene(aim, views, draw_looks(views), faces_in(self.store, views))
+        scene = Scene(aim, views, draw_looks(views, aim.is_face), faces_in(self.store, views))
         first, proposals = self._propose(scene)
         second, refined, _ = self._inspect(1, scene, proposals, losses.ROUGH)
         chosen = self._for_output(scene, refined)

@@ -17,7 +17,7 @@ from .labels import DataError, read_portrait_points
 from .teacher import Opinion, Teacher
 
 SUFFIXES = {".jpg", ".jpeg", ".png"}
-JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
+JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 75, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 # A box that someone else also drew, in whatever convention, needs no more than this IoU.
 CONFIRMING_IOU = 0.3
 # The teacher misses people who lie down or tumble, who must not be learnt as background. So it
@@ -41,7 +41,7 @@ class Kind:
 
 
 PORTRAITS = Kind("portraits", longest_side=256, zoom=0.75, sure=0.55, doubtful=0.2)
-PEOPLE = Kind("people", longest_side=384, zoom=1, sure=0.45, doubtful=0.2, has_turned_faces=True)
+PEOPLE = Kind("people", longest_side=512, zoom=1, sure=0.5, doubtful=0.2, has_turned_faces=True)
 MASKED = Kind("masked", longest_side=512, zoom=1, sure=0.5, doubtful=0.2)
 THINGS = Kind("things", longest_side=384, zoom=1, sure=0.7, doubtful=0.4)
 # The teacher takes many pets for faces, so it only saves their owners from being background.
@@ -103,7 +103,11 @@ def _copy_and_label(teacher: Teacher, kind: Kind, sample: Sample, copy: Path) ->
 
     opinion = teacher.look(image, kind.zoom)
     faces = [
-        {"box": box.round(1).tolist(), "invalid": int(score < kind.sure)}
+        {
+            "box": box.round(1).tolist(),
+            "score": round(float(score), 2),
+            "invalid": int(score < kind.sure),
+        }
         for box, score in zip(opinion.boxes, opinion.scores, strict=True)
     ]
     confirmed = set()

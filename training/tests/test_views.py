@@ -20,7 +20,8 @@ def test_a_censored_subject_is_a_mosaic_and_no_face(tmp_path):
     assert has_subject[aim.is_face & drawn.is_true_to_labels()].float().mean() > 0.9
 
     across = torch.linspace(-0.5, 0.5, 40) * drawn.subject[:, 2:3] + drawn.subject[:, :1]
-    shown, _ = looks.shown_at(looks.draw_looks(drawn), across[:, None], drawn.subject[:, 1:2, None])
+    drawn_looks = looks.draw_looks(drawn, aim.is_face)
+    shown, _ = looks.shown_at(drawn_looks, across[:, None], drawn.subject[:, 1:2, None])
     places = torch.tensor([len(row.unique()) for row in shown])
     assert places[drawn.censored].max() <= 5
     assert places[~drawn.censored].min() > 30
