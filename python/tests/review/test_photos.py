@@ -117,6 +117,8 @@ def test_another_programs_change_is_taken_in_and_blocks_nothing(review, holiday,
     server.edit("holiday/sky.png", {"check": True})
     os.utime(file, (1, 1))
     server.edit("holiday/pair.png", add([1, 1, 9, 9]))
+    # A new box is saved once more, when it has been followed.
+    server.inputs()
 
     theirs = file.read_text().replace("[]", '[{"box": [7, 7, 7, 7]}]')
     file.write_text(theirs[:-5])
