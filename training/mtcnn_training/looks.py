@@ -16,6 +16,7 @@ class Looks(NamedTuple):
     """One of each for every view. Colours run from 0 to 1."""
 
     blur: Tensor  # multiplies the footprint of a sample
+    skin: Tensor  # the gain on whatever has the colour of skin
     saturation: Tensor
     gains: Tensor  # [n, 3]
     gamma: Tensor
@@ -52,6 +53,9 @@ def draw_looks(views: Views, is_of_face: Tensor) -> Looks:
     is_dark = rng.chance(0.07) & is_sturdy
     exposure = torch.where(is_dark, rng.log_uniform(0.04, 0.4), (rng.normal(0.24) - 0.04).exp())
     is_backlit = rng.chance(0.045) & is_sturdy & ~is_dark
+    is_well_lit = ~(is_dark | is_backlit)
+    # Most faces in the photos are light, and the longer the training, the more that shows.
+    is_darker_skinned = rng.chance(0.35) & is_well_lit & (size_in_photo >= 14)
     silhouette_extent = boxes.extent(views.subject) * rng.log_uniform(1.05, 2.2, 1)
     silhouette_centre = boxes.centre(views.subject) + rng.normal(0.06, 2) * subject_size[:, None]
 
@@ -64,7 +68,8 @@ def draw_looks(views: Views, is_of_face: Tensor) -> Looks:
     is_covered = rng.chance(0.28) & (size_in_photo >= torch.where(is_mask, 11, 16))
     extent = torch.where(is_covered[:, None], extent, 1e-4)
     # The eyes are where the slit is only if the view is about upright.
-    is_veiled = rng.chance(0.03) & is_sturdy & (views.axes[:, 1, 1] > 0.97 * views.step)
+    is_upright = views.axes[:, 1, 1] > 0.97 * views.step
+    is_veiled = rng.chance(0.015) & is_sturdy & is_upright & is_well_lit
     is_mask |= is_veiled
     veil_extent = torch.stack([rng.uniform(1, 1.6), rng.uniform(1.5, 2.6)], 1)
     veil_place = torch.stack([rng.normal(0.03), veil_extent[:, 1] / 2 - rng.uniform(0.4, 0.8)], 1)
@@ -86,6 +91,7 @@ def draw_looks(views: Views, is_of_face: Tensor) -> Looks:
 
     return Looks(
         blur=torch.where(rng.chance(0.1), rng.uniform(1.2, 2.6), rng.uniform(0.7, 1.1)),
+        skin=torch.where(is_darker_skinned, rng.uniform(0.3, 0.75), 1),
         saturation=torch.where(is_grey, 0, rng.uniform(0.55, 1.4)),
         gains=cast * exposure[:, None],
         gamma=rng.normal(0.22).exp(),
@@ -134,6 +140,8 @@ def apply(
     def each(values: Tensor) -> Tensor:
         return values[:, None, None]
 
+    skin_gain = 1 + (each(looks.skin) - 1) * _likeness_to_skin(rgb)
+    rgb = [plane * skin_gain for plane in rgb]
     covered, stripes = _cover(looks, x, y)
     covered = covered * each((looks.cover_shift == 0).all(1))
     rgb = [
@@ -160,6 +168,13 @@ def apply(
         plane = torch.lerp(washed, plane * each(looks.shadow), inside)
         changed.append((plane * each(gain) + each(looks.haze) + grain).clamp(0, 1))
     return changed
+
+
+def _likeness_to_skin(rgb: list[Tensor]) -> Tensor:
+    """From 0 to 1. Skin is warm in colour, unlike eyes, teeth and the sky."""
+    red, green, blue = rgb
+    redness = (2 * red - green - blue) / (red + green + blue + 0.1)
+    return (redness / 0.16).clamp(0, 1)
 
 
 def _cover(looks: Looks, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

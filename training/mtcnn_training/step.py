@@ -71,7 +71,7 @@ class Step:
         second, refined, _ = self._inspect(1, scene, proposals, losses.ROUGH)
         chosen = self._for_output(scene, refined)
         third, judged, marks = self._inspect(2, scene, chosen, losses.FINAL)
-        self._take_note(scene, judged, marks)
+        self._take_note(scene, chosen.logits, judged, marks)
         return torch.stack([torch.stack(stage) for stage in (first, second, third)])
 
     def _propose(self, scene: Scene) -> tuple[Losses, Candidates]:
@@ -135,12 +135,13 @@ class Step:
         )
         return refined.take(torch.cat([faces, background]))
 
-    def _take_note(self, scene: Scene, judged: Candidates, marks: Marks) -> None:
+    def _take_note(self, scene: Scene, r_logits: Tensor, judged: Candidates, marks: Marks) -> None:
         """Tells the sampler what the cascade still gets wrong."""
         aim = Aim(*(values[judged.view] for values in scene.aim))
         views = Views(*(values[judged.view] for values in scene.views))
         chances = judged.logits.sigmoid()
-        missed = 1 - chances * marks.target
+        # A face that R turns down is lost, however sure O would have been.
+        missed = 1 - torch.minimum(chances, r_logits.sigmoid()) * marks.target
         mistaken = chances * (1 - marks.target) * marks.is_counted
         mistaken *= harm(boxes.side(judged.boxes) / views.pixel).sqrt()
         errors = torch.where(aim.is_face, missed, mistaken)
