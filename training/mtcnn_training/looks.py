@@ -44,7 +44,7 @@ def draw_looks(views: Views, is_of_face: Tensor) -> Looks:
     # A face of a few pixels does not survive harsh treatment, and would only teach guessing.
     is_sturdy = size_in_photo >= 24
 
-    # If both were grey as often, a grey face would get less confidence than it deserves.
+    # Faces are grey more often than background is. Otherwise grey ones get too little confidence.
     is_grey = torch.where(is_of_face, rng.chance(0.32), rng.chance(0.19))
     cast = (rng.normal(0.07, 3) * ~is_grey[:, None]).exp()
     hue = rng.uniform(0, 1, 3) ** 2

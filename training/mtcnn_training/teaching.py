@@ -103,11 +103,7 @@ def _copy_and_label(teacher: Teacher, kind: Kind, sample: Sample, copy: Path) ->
 
     opinion = teacher.look(image, kind.zoom)
     faces = [
-        {
-            "box": box.round(1).tolist(),
-            "score": round(float(score), 2),
-            "invalid": int(score < kind.sure),
-        }
+        {"box": box.round(1).tolist(), "invalid": int(score < kind.sure)}
         for box, score in zip(opinion.boxes, opinion.scores, strict=True)
     ]
     confirmed = set()
