@@ -121,9 +121,10 @@ def test_another_programs_change_is_taken_in_and_blocks_nothing(review, holiday,
     server.inputs()
 
     theirs = file.read_text().replace("[]", '[{"box": [7, 7, 7, 7]}]')
-    file.write_text(theirs[:-5])
-    status, reason = server.try_edit("holiday/pair.png", add([20, 1, 9, 9]))
-    assert status == 503 and b"faces.jsonl" in reason and file.read_text() == theirs[:-5]
+    for half_saved in "", theirs[:-5]:
+        file.write_text(half_saved)
+        status, reason = server.try_edit("holiday/pair.png", add([20, 1, 9, 9]))
+        assert status == 503 and b"faces.jsonl" in reason and file.read_text() == half_saved
     file.write_text(theirs)
     server.edit("holiday/pair.png", add([20, 1, 9, 9]))
     assert [len(record["faces"]) for record in records_in(file)] == [3, 1]

@@ -50,6 +50,10 @@ impl RecordFile {
             return Ok(None);
         }
         let bytes = fs::read(&self.path)?;
+        // A program that saves in place empties it first. To take that in would drop every edit.
+        if bytes.is_empty() && self.version.is_some() {
+            return Err(error!(InvalidInput, "it is empty"));
+        }
         // What `anonymize --faces` would refuse is refused now, and not after an hour's work.
         FacesFile::parse(&self.path, &bytes, &self.base)?;
         let mut all: Vec<Records> = Vec::new();
