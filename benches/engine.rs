@@ -13,7 +13,7 @@ const LEAST_DETECTIONS: usize = 40;
 fn main() -> mtcnn::Result<()> {
     let model =
         std::env::var_os("MTCNN_MODEL").map_or_else(|| Ok(Model::built_in()), Model::load)?;
-    let (kernel, peak) = internal::measure_peak();
+    let (kernel, peak) = internal::measure_peak(&model);
     println!("{kernel}: peak {:.1} G multiply-adds a second", peak / 1e9);
     let report = |name: &str, time: Duration, work: u64| {
         let share = format!("{:.0}% of peak", work as f64 / time.as_secs_f64() / peak * 100.0);
@@ -24,8 +24,8 @@ fn main() -> mtcnn::Result<()> {
         );
     };
 
-    println!("kernels, for eight inputs:");
-    for (name, time, work) in internal::measure_kernels(&model, KERNEL_RUNS)? {
+    println!("kernels, for a tile of P and a batch of R and O:");
+    for (name, time, work) in internal::measure_kernels(&model, KERNEL_RUNS) {
         report(&name, time, work);
     }
 

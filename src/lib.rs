@@ -71,7 +71,6 @@ pub mod video {
 #[cfg(feature = "embedded-cli")]
 #[allow(unreachable_patterns, clippy::field_reassign_with_default, reason = "as a user must write")]
 mod cli;
-#[cfg(feature = "jobs")]
 #[doc(hidden)]
 pub mod internal;
 #[cfg(feature = "review")]

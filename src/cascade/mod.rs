@@ -25,7 +25,7 @@ pub use timings::Timings;
 pub(crate) use candidate::Found;
 pub(crate) use pyramid::{FaceSizes, Pyramid};
 pub(crate) use stages::{Search, Start};
-pub(crate) use turns::{Doubt, merge_turns};
+pub(crate) use turns::{Doubt, likely_turns, merge_turns};
 
 use self::centred::CentredRules;
 use self::classic::ClassicRules;

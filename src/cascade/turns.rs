@@ -15,6 +15,8 @@ const OTHER_TURN_DOUBT: f32 = 3.0;
 
 /// In logits. A face that leans is seen at two turns, and belongs to the one that shows it upright.
 const LEANING_PENALTY: f32 = 4.0;
+/// A turn is worth a full search if a skim gives it this much of the upright one's evidence.
+const LIKELY_SHARE: f32 = 0.5;
 
 /// A confidence that is a chance holds for a photo that is the right way up. So a face at any
 /// other turn is doubted, and must still pass.
@@ -43,14 +45,11 @@ pub(crate) fn merge_turns(
         return Ok(found.iter().map(|face| (*turn, unturned(face, *turn, size))).collect());
     }
     let trusted = doubt.is_some_and(|doubt| doubt.trusts_upright).then(Turn::default);
-    let merit = |face: &Found| {
-        face.logit - if doubt.is_some() && is_leaning(face) { LEANING_PENALTY } else { 0.0 }
-    };
+    let merit = |face: &Found| if doubt.is_some() { upright_merit(face) } else { face.logit };
     let evidence = |(turn, faces): &&(Turn, Vec<Found>)| -> f32 {
         // Otherwise one false face would turn a photo that has no other.
         let floor = if trusted.is_some_and(|own| own != *turn) { PREVAILING_BONUS } else { 0.0 };
-        // From +0, since an empty sum is -0, which would lose a tie.
-        faces.iter().fold(0.0, |sum, face| sum + (merit(face) - floor).max(0.0).powi(2))
+        evidence(faces.iter().map(merit), floor)
     };
     let prevailing = by_turn.iter().rev().max_by(|a, b| evidence(a).total_cmp(&evidence(b)));
     let prevailing = prevailing.map(|(turn, _)| *turn);
@@ -79,6 +78,25 @@ pub(crate) fn merge_turns(
     }
     kept.sort_by(|a, b| b.face.logit.total_cmp(&a.face.logit));
     Ok(kept.into_iter().map(|own| (own.turn, own.face)).collect())
+}
+
+/// Of the turns after the upright one, which comes first: those that might prevail if they were
+/// searched as closely as it was.
+pub(crate) fn likely_turns(by_turn: &[(Turn, Vec<Found>)]) -> impl Iterator<Item = Turn> {
+    let of = |faces: &[Found]| evidence(faces.iter().map(upright_merit), 0.0);
+    let upright = of(&by_turn[0].1);
+    let likely = by_turn[1..].iter().filter(move |(_, faces)| of(faces) > LIKELY_SHARE * upright);
+    likely.map(|(turn, _)| *turn)
+}
+
+/// That a photo lies the way that faces of these merits do.
+fn evidence(merits: impl Iterator<Item = f32>, floor: f32) -> f32 {
+    // From +0, since an empty sum is -0, which would lose a tie.
+    merits.fold(0.0, |sum, merit| sum + (merit - floor).max(0.0).powi(2))
+}
+
+fn upright_merit(face: &Found) -> f32 {
+    face.logit - if is_leaning(face) { LEANING_PENALTY } else { 0.0 }
 }
 
 fn covers(outer: &Sighting, inner: &Sighting) -> bool {

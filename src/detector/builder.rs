@@ -7,7 +7,7 @@ use rayon::ThreadPool;
 
 use super::{Backend, Detector, FaceSize, Options, Preset, Select};
 use crate::backend::Runner;
-use crate::backend::cpu::Cpu;
+use crate::backend::cpu::{Cpu, Precision};
 use crate::cascade::Cascade;
 use crate::simd::Isa;
 use crate::{Cancel, Model, Photo, Prewhiten, Result, Suppression};
@@ -160,7 +160,8 @@ impl DetectorBuilder {
     }
 
     /// Also searches at 90, 180 and 270 degrees, which takes four times as long. By default it
-    /// does so only [for anonymizing](Self::for_anonymizing).
+    /// does so only [for anonymizing](Self::for_anonymizing), and is then faster: it looks for the
+    /// smallest faces at another turn only if the photo seems to lie that way.
     pub fn any_rotation(mut self, enabled: bool) -> Self {
         self.any_rotation = Some(enabled);
         self
@@ -290,8 +291,10 @@ impl DetectorBuilder {
     }
 
     fn runner(&self, model: &Model, isa: Isa) -> Result<Runner> {
+        let native = |precision| Ok(Runner::Host(Box::new(Cpu::new(model, precision, isa))));
         match self.backend {
-            Backend::Native => Ok(Runner::Host(Box::new(Cpu::new(model, isa)))),
+            Backend::Native => native(Precision::fastest(model, isa)),
+            Backend::NativeF32 => native(Precision::F32),
             #[cfg(feature = "tract")]
             Backend::Tract => Ok(Runner::Host(Box::new(crate::backend::tract::Tract::new(model)?))),
             #[cfg(feature = "gpu")]

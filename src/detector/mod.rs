@@ -6,6 +6,7 @@ mod options;
 mod preset;
 mod seam;
 mod search;
+mod turns;
 mod variants;
 
 use std::sync::Arc;

@@ -113,16 +113,19 @@ impl Select {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Backend {
-    /// This crate's own kernels.
+    /// This crate's own kernels. They multiply 16-bit integers where that is faster, unless the
+    /// model is of the classic cascade.
     #[default]
     Native,
     /// tract-onnx, which is slower. It needs the cargo feature `tract`.
     Tract,
     /// A GPU of any maker, through wgpu. It needs the cargo feature `gpu`.
     Gpu,
+    /// The same kernels as `Native`, always in 32-bit floats, as the other back ends are.
+    NativeF32,
 }
 
-named!(Backend { Native => "native", Tract => "tract", Gpu => "gpu" });
+named!(Backend { Native => "native", NativeF32 => "native-f32", Tract => "tract", Gpu => "gpu" });
 
 impl Backend {
     /// The instruction set that the native kernels use on this CPU, such as `"avx2"`.

@@ -1,12 +1,11 @@
 //! From pixels to faces, for one image or a batch of them.
 
+use super::turns::{Batch, ByTurn, Wanted};
 use super::{Detection, Detector, Face, Options};
-use crate::cascade::{
-    Doubt, FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, merge_turns,
-};
+use crate::cascade::{Doubt, FaceSizes, Found, Pyramid, Start, Timings, merge_turns};
 use crate::error::contain_panic;
 use crate::geometry::{Size, Turn};
-use crate::imaging::{Mipmaps, Scaling, View};
+use crate::imaging::{Mipmaps, Scaling};
 use crate::model::short_of_certain;
 use crate::photo::check_pixel_limit;
 use crate::{Photo, Pixels, Result};
@@ -34,14 +33,19 @@ impl Detector {
     }
 
     pub(super) fn pyramid(&self, size: Size) -> Result<Pyramid> {
-        let Options { min_face, max_face, scale_factor, max_pixels: limit, .. } = self.options;
-        check_pixel_limit(size, limit)?;
+        let Options { min_face, max_face, max_pixels, .. } = self.options;
+        check_pixel_limit(size, max_pixels)?;
         let faces = FaceSizes {
             smallest: min_face.pixels(size.shorter_side()),
             largest: max_face.map_or(f64::INFINITY, |face| face.pixels(size.shorter_side())),
         };
+        self.pyramid_for(size, faces)
+    }
+
+    pub(super) fn pyramid_for(&self, size: Size, faces: FaceSizes) -> Result<Pyramid> {
+        let most_pixels = self.options.max_pixels.max(Photo::DEFAULT_MAX_PIXELS);
         let sweep = self.model.scheme().sweep();
-        Pyramid::new(size, faces, sweep, scale_factor, limit.max(Photo::DEFAULT_MAX_PIXELS))
+        Pyramid::new(size, faces, sweep, self.options.scale_factor, most_pixels)
     }
 
     pub(super) fn run(&self, images: &[(Pixels, Start)]) -> Result<Vec<Detection>> {
@@ -71,30 +75,25 @@ impl Detector {
         let prepared: Vec<(Mipmaps, Scaling)> = timings
             .prepare
             .measure(|| images.iter().map(|&(pixels, _)| self.prepared(pixels)).collect());
-        let oversampling = self.model.scheme().oversampling();
-        let mut searches = Vec::new();
-        for (number, (&(_, start), (mipmaps, scaling))) in images.iter().zip(&prepared).enumerate()
-        {
-            for &turn in self.turns(start) {
-                let image = View {
-                    mipmaps,
-                    number,
-                    scaling: *scaling,
-                    turn,
-                    is_mirrored: false,
-                    oversampling,
-                    cancel: &self.cancel,
-                };
-                searches.push(Search { image, start });
-            }
+        let mut found = vec![ByTurn::new(); images.len()];
+        let mut batch = Batch { detector: self, prepared: &prepared, found: &mut found, timings };
+        let starts: Vec<Start> = images.iter().map(|&(_, start)| start).collect();
+        if self.skims_turns() {
+            batch.search_likely_turns(&starts)?;
+        } else {
+            let wanted = (0..).zip(starts).flat_map(|(image, start)| {
+                self.turns(start).iter().map(move |&turn| Wanted { image, turn, start })
+            });
+            batch.search(&Vec::from_iter(wanted), self.options.thresholds)?;
         }
-        let limits = Limits::new(self.options.thresholds, self.options.suppression);
-        let mut found = self.cascade.run(&searches, limits, timings)?.into_iter();
-        let faces = images.iter().map(|&(pixels, start)| {
-            let by_turn: Vec<_> = self.turns(start).iter().copied().zip(&mut found).collect();
-            self.faces(&by_turn, pixels.size())
-        });
-        faces.collect()
+        let both = images.iter().zip(&found);
+        both.map(|((pixels, _), by_turn)| self.faces(by_turn, pixels.size())).collect()
+    }
+
+    fn skims_turns(&self) -> bool {
+        self.options.any_rotation
+            && self.options.is_for_hiding
+            && self.model.scheme().is_calibrated()
     }
 
     fn prepared<'a>(&self, pixels: Pixels<'a>) -> (Mipmaps<'a>, Scaling) {
@@ -106,7 +105,7 @@ impl Detector {
         }
     }
 
-    fn turns(&self, start: Start) -> &'static [Turn] {
+    pub(super) fn turns(&self, start: Start) -> &'static [Turn] {
         let is_turned = self.options.any_rotation && matches!(start, Start::Pyramid(_));
         if is_turned { &Turn::ALL } else { &Turn::ALL[..1] }
     }

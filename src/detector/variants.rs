@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Detector, DetectorBuilder, FaceSize, Options, Select};
 use crate::backend::Runner;
-use crate::backend::cpu::Cpu;
+use crate::backend::cpu::{Cpu, Precision};
 use crate::cascade::Cascade;
 use crate::model::{logit, probability};
 
@@ -62,7 +62,7 @@ impl Detector {
         if self.cascade.is_on_host() {
             return self;
         }
-        let runner = Runner::Host(Box::new(Cpu::new(&self.model, self.isa)));
+        let runner = Runner::Host(Box::new(Cpu::new(&self.model, Precision::F32, self.isa)));
         Self { cascade: Arc::new(Cascade::new(runner, self.model.clone())), ..self }
     }
 

@@ -117,15 +117,29 @@ impl Band<'_> {
             for i in (width - 1) * N..width * N {
                 means[i] = (u16::from(upper[i]) + u16::from(lower[i])).div_ceil(2) as u8;
             }
-            let target = target.as_chunks_mut::<N>().0;
-            let means = means.as_chunks::<N>().0;
-            let (pairs, odd) = means.as_chunks::<2>();
-            for (pixel, pair) in target.iter_mut().zip(pairs) {
-                *pixel = pair[0];
-            }
-            target[pairs.len()..].copy_from_slice(odd);
+            keep_every_other::<N>(&means, target);
         }
     }
+}
+
+#[inline(always)]
+fn keep_every_other<const N: usize>(row: &[u8], target: &mut [u8]) {
+    // Copying four bytes is faster than copying three. The next pixel overwrites the spare one.
+    const BLOCK: usize = 8;
+    let blocks = if N == 3 { (target.len() - 1) / (BLOCK * N) } else { 0 };
+    for block in 0..blocks {
+        let row = &row[2 * BLOCK * N * block..][..2 * BLOCK * N];
+        let target = &mut target[BLOCK * N * block..][..BLOCK * N + 1];
+        for pixel in 0..BLOCK {
+            target[N * pixel..][..4].copy_from_slice(&row[2 * N * pixel..][..4]);
+        }
+    }
+    let pixels = &mut target.as_chunks_mut::<N>().0[BLOCK * blocks..];
+    let (pairs, odd) = row.as_chunks::<N>().0[2 * BLOCK * blocks..].as_chunks::<2>();
+    for (pixel, pair) in pixels.iter_mut().zip(pairs) {
+        *pixel = pair[0];
+    }
+    pixels[pairs.len()..].copy_from_slice(odd);
 }
 
 #[cfg(test)]

@@ -113,7 +113,7 @@ pub(crate) struct Head {
 pub(crate) struct Network {
     /// The side of the square of RGB that gives one output.
     pub input_side: usize,
-    /// Shared with the engines that read them in place.
+    /// Shared with the engines, which pack them at first use.
     pub layers: Vec<Arc<Layer>>,
     /// The first has two classes: background and face.
     pub heads: Vec<Head>,

@@ -298,11 +298,25 @@ fn paint(
     let channels = photo.order.channels();
     let replaced = if keeps_alpha { channels - 1 } else { channels };
 
-    let mut covers = cover.chunks_exact(channels);
-    for y in area.rows {
-        for (x, cover) in area.columns.clone().zip(&mut covers) {
-            let pixel = &mut photo.data[(y * photo.width as usize + x) * channels..][..replaced];
-            blend(pixel, cover, outline.opacity(x, y));
+    let line_len = area.columns.len() * channels;
+    for (y, cover) in area.rows.zip(cover.chunks_exact(line_len)) {
+        let start = (y * photo.width as usize + area.columns.start) * channels;
+        let line = &mut photo.data[start..start + line_len];
+        let mut pixels = area
+            .columns
+            .clone()
+            .zip(line.chunks_exact_mut(channels))
+            .zip(cover.chunks_exact(channels));
+        let lay = |((x, pixel), cover): ((usize, &mut [u8]), &[u8])| {
+            let opacity = outline.opacity(x, y);
+            if opacity > 0.0 {
+                blend(&mut pixel[..replaced], cover, opacity);
+            }
+            (opacity == 1.0 && !keeps_alpha).then_some((x - area.columns.start) * channels)
+        };
+        // An outline is convex, so all that lies between two opaque pixels is a plain copy.
+        if let (Some(first), Some(last)) = (pixels.find_map(lay), pixels.rev().find_map(lay)) {
+            line[first..last].copy_from_slice(&cover[first..last]);
         }
     }
     Ok(())

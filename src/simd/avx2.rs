@@ -3,7 +3,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Arithmetic, Kernel, LANES, Lanes, Simd};
+use super::{Kernel, LANES, Lanes, Multiplier, Product, Registers, Simd};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -21,34 +21,49 @@ impl Avx2 {
         // SAFETY: `detect` makes the token only on a CPU with both features.
         unsafe { with_features(self, kernel) }
     }
+
+    pub(super) fn multiply<T, P: Product<T>>(self, product: P) -> P::Output
+    where
+        Self: Multiplier<T>,
+    {
+        #[target_feature(enable = "avx2,fma")]
+        fn with_features<T, P: Product<T>>(token: impl Multiplier<T>, product: P) -> P::Output {
+            product.run(token)
+        }
+        // SAFETY: `detect` makes the token only on a CPU with both features.
+        unsafe { with_features(self, product) }
+    }
 }
 
 type V = __m256;
 
-impl Arithmetic for Avx2 {
+impl Simd for Avx2 {
     type V = V;
 
-    #[inline(always)]
-    fn settle(self, value: V) -> V {
-        #[inline]
-        #[target_feature(enable = "avx")]
-        fn barrier(mut value: V) -> V {
-            // SAFETY: the template is a comment, so nothing runs.
-            unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nostack, preserves_flags)) };
-            value
-        }
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { barrier(value) }
-    }
-    #[inline(always)]
-    fn prefetch<T>(self, address: *const T) {
-        // SAFETY: a prefetch reads nothing, and accepts any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-    }
     #[inline(always)]
     fn splat(self, value: f32) -> V {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_set1_ps(value) }
+    }
+    #[inline(always)]
+    fn load(self, source: &Lanes) -> V {
+        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
+        unsafe { _mm256_loadu_ps(source.as_ptr()) }
+    }
+    #[inline(always)]
+    fn load_halves(self, low: &[f32; 4], high: &[f32; 4]) -> V {
+        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
+        unsafe { _mm256_loadu2_m128(high.as_ptr(), low.as_ptr()) }
+    }
+    #[inline(always)]
+    fn widen(self, bytes: &[u8; LANES]) -> V {
+        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
+        unsafe { _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes.as_ptr().cast()))) }
+    }
+    #[inline(always)]
+    fn store(self, value: V, target: &mut Lanes) {
+        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
+        unsafe { _mm256_storeu_ps(target.as_mut_ptr(), value) }
     }
     #[inline(always)]
     fn add(self, a: V, b: V) -> V {
@@ -61,47 +76,14 @@ impl Arithmetic for Avx2 {
         unsafe { _mm256_sub_ps(a, b) }
     }
     #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_fmadd_ps(a, b, c) }
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_blendv_ps(value, _mm256_mul_ps(value, slope), value) }
-    }
-}
-
-impl Simd for Avx2 {
-    #[inline(always)]
-    fn load(self, source: &Lanes) -> V {
-        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
-        unsafe { _mm256_loadu_ps(source.0.as_ptr()) }
-    }
-    #[inline(always)]
-    fn store(self, value: V, target: &mut Lanes) {
-        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
-        unsafe { _mm256_storeu_ps(target.0.as_mut_ptr(), value) }
-    }
-    #[inline(always)]
-    fn load_halves(self, low: &[f32; 4], high: &[f32; 4]) -> V {
-        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
-        unsafe { _mm256_loadu2_m128(high.as_ptr(), low.as_ptr()) }
-    }
-    #[inline(always)]
-    fn store_unaligned(self, value: V, target: &mut [f32; LANES]) {
-        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
-        unsafe { _mm256_storeu_ps(target.as_mut_ptr(), value) }
-    }
-    #[inline(always)]
-    fn widen(self, bytes: &[u8; LANES]) -> V {
-        // SAFETY: the token proves AVX2 and FMA, and the reference covers the bytes touched.
-        unsafe { _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes.as_ptr().cast()))) }
-    }
-    #[inline(always)]
     fn mul(self, a: V, b: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { _mm256_mul_ps(a, b) }
+    }
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_fmadd_ps(a, b, c) }
     }
     #[inline(always)]
     fn max(self, a: V, b: V) -> V {
@@ -109,40 +91,111 @@ impl Simd for Avx2 {
         unsafe { _mm256_max_ps(a, b) }
     }
     #[inline(always)]
-    fn min(self, a: V, b: V) -> V {
+    fn abs(self, value: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_min_ps(a, b) }
+        unsafe { _mm256_andnot_ps(_mm256_set1_ps(-0.0), value) }
     }
     #[inline(always)]
-    fn any_at_least(self, value: V, floor: V) -> bool {
+    fn prelu(self, value: V, slope: V) -> V {
         // SAFETY: the token proves AVX2 and FMA.
-        unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GE_OQ>(value, floor)) != 0 }
+        unsafe { _mm256_blendv_ps(value, _mm256_mul_ps(value, slope), value) }
     }
     #[inline(always)]
-    fn transpose(self, rows: [V; LANES]) -> [V; LANES] {
-        // SAFETY: the token proves AVX2 and FMA.
+    fn rounded(self, [a, b]: [V; 2]) -> [i16; 2 * LANES] {
+        // SAFETY: the token proves AVX2 and FMA, and any bits are valid integers.
         unsafe {
-            let mut quads = rows;
-            for half in [0, 4] {
-                let low = [
-                    _mm256_unpacklo_ps(rows[half], rows[half + 1]),
-                    _mm256_unpacklo_ps(rows[half + 2], rows[half + 3]),
-                ];
-                let high = [
-                    _mm256_unpackhi_ps(rows[half], rows[half + 1]),
-                    _mm256_unpackhi_ps(rows[half + 2], rows[half + 3]),
-                ];
-                quads[half] = _mm256_shuffle_ps::<0x44>(low[0], low[1]);
-                quads[half + 1] = _mm256_shuffle_ps::<0xEE>(low[0], low[1]);
-                quads[half + 2] = _mm256_shuffle_ps::<0x44>(high[0], high[1]);
-                quads[half + 3] = _mm256_shuffle_ps::<0xEE>(high[0], high[1]);
-            }
-            let mut columns = quads;
-            for i in 0..4 {
-                columns[i] = _mm256_permute2f128_ps::<0x20>(quads[i], quads[i + 4]);
-                columns[i + 4] = _mm256_permute2f128_ps::<0x31>(quads[i], quads[i + 4]);
-            }
-            columns
+            let interleaved = _mm256_packs_epi32(_mm256_cvtps_epi32(a), _mm256_cvtps_epi32(b));
+            std::mem::transmute(_mm256_permute4x64_epi64::<0b11_01_10_00>(interleaved))
         }
     }
+    #[inline(always)]
+    fn largest(self, value: V) -> f32 {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe {
+            let four = _mm_max_ps(_mm256_castps256_ps128(value), _mm256_extractf128_ps::<1>(value));
+            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+        }
+    }
+    #[inline(always)]
+    fn prefetch<T>(self, address: *const T) {
+        // SAFETY: a prefetch reads nothing, and accepts any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+}
+
+impl Multiplier<f32> for Avx2 {
+    const REGISTERS: Registers = Registers { lanes: 8, sums: 12, across: 3, weights: 3 };
+    type V = __m256;
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_setzero_ps() }
+    }
+    #[inline(always)]
+    unsafe fn load_words(self, words: *const f32) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_loadu_ps(words) }
+    }
+    #[inline(always)]
+    unsafe fn repeat_word(self, word: *const f32) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_set1_ps(*word) }
+    }
+    #[inline(always)]
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { settle(_mm256_fmadd_ps(a, b, sums)) }
+    }
+    #[inline(always)]
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_storeu_ps(target, sums) }
+    }
+}
+
+impl Multiplier<i16> for Avx2 {
+    /// One register holds a product until it is added.
+    const REGISTERS: Registers = Registers { lanes: 8, sums: 12, across: 3, weights: 2 };
+    type V = __m256i;
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { _mm256_setzero_si256() }
+    }
+    #[inline(always)]
+    unsafe fn load_words(self, words: *const i16) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_loadu_si256(words.cast()) }
+    }
+    #[inline(always)]
+    unsafe fn repeat_word(self, word: *const i16) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_set1_epi32(word.cast::<i32>().read_unaligned()) }
+    }
+    #[inline(always)]
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe {
+            let sums = _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
+            _mm256_castps_si256(settle(_mm256_castsi256_ps(sums)))
+        }
+    }
+    #[inline(always)]
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the token proves AVX2 and FMA, and the caller vouches for the address.
+        unsafe { _mm256_storeu_ps(target, _mm256_cvtepi32_ps(sums)) }
+    }
+}
+
+/// Has the value computed before any later load. A compiler that starts those loads early runs out
+/// of registers, and spills.
+#[inline]
+#[target_feature(enable = "avx")]
+fn settle(mut value: __m256) -> __m256 {
+    // SAFETY: the template is a comment, so nothing runs.
+    unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nostack, preserves_flags)) };
+    value
 }

@@ -1,145 +1,102 @@
-//! AVX-512: one register holds the lanes of two channels. Only convolutions use it, and they give
-//! the same bits as with AVX2.
-//!
-//! The two channels alternate. A plain load can then repeat a pair of weights, or either channel of
-//! a stashed vector, and the shuffle unit, which is also a multiplier, stays free.
+//! AVX-512 with VNNI, which multiplies and adds integers in one instruction. Only matrix products
+//! use it, and they give the same bits as with AVX2.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Arithmetic, Channels, Convolution, Convolver, Lanes};
+use super::{Multiplier, Product, Registers};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Avx512(());
 
 impl Avx512 {
     pub(super) fn detect() -> Option<Self> {
-        let is_there = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq");
+        let is_there =
+            is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
         is_there.then_some(Self(()))
     }
-}
 
-impl Convolver<2> for Avx512 {
-    fn convolve(self, kernel: impl Convolution<2>) {
-        #[target_feature(enable = "avx512f,avx512dq")]
-        fn with_features(token: Avx512, kernel: impl Convolution<2>) {
-            kernel.run(token);
+    pub(super) fn multiply<T, P: Product<T>>(self, product: P) -> P::Output
+    where
+        Self: Multiplier<T>,
+    {
+        #[target_feature(enable = "avx512f,avx512vnni")]
+        fn with_features<T, P: Product<T>>(token: impl Multiplier<T>, product: P) -> P::Output {
+            product.run(token)
         }
         // SAFETY: `detect` makes the token only on a CPU with both features.
-        unsafe { with_features(self, kernel) }
+        unsafe { with_features(self, product) }
     }
 }
 
-type V = __m512;
+impl Multiplier<f32> for Avx512 {
+    const REGISTERS: Registers = Registers { lanes: 16, sums: 24, across: 4, weights: 4 };
+    type V = __m512;
 
-impl Arithmetic for Avx512 {
-    type V = V;
-
     #[inline(always)]
-    fn settle(self, value: V) -> V {
-        #[inline]
-        #[target_feature(enable = "avx512f")]
-        fn barrier(mut value: V) -> V {
-            // SAFETY: the template is a comment, so nothing runs.
-            unsafe { asm!("/* {} */", inout(zmm_reg) value, options(nostack, preserves_flags)) };
-            value
-        }
+    fn zero(self) -> Self::V {
         // SAFETY: the token proves AVX-512.
-        unsafe { barrier(value) }
+        unsafe { _mm512_setzero_ps() }
     }
     #[inline(always)]
-    fn prefetch<T>(self, address: *const T) {
-        // SAFETY: a prefetch reads nothing, and accepts any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    unsafe fn load_words(self, words: *const f32) -> Self::V {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_loadu_ps(words) }
     }
     #[inline(always)]
-    fn splat(self, value: f32) -> V {
-        // SAFETY: the token proves AVX-512.
-        unsafe { _mm512_set1_ps(value) }
+    unsafe fn repeat_word(self, word: *const f32) -> Self::V {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_set1_ps(*word) }
     }
     #[inline(always)]
-    fn add(self, a: V, b: V) -> V {
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
         // SAFETY: the token proves AVX-512.
-        unsafe { _mm512_add_ps(a, b) }
+        unsafe { settle(_mm512_fmadd_ps(a, b, sums)) }
     }
     #[inline(always)]
-    fn sub(self, a: V, b: V) -> V {
-        // SAFETY: the token proves AVX-512.
-        unsafe { _mm512_sub_ps(a, b) }
-    }
-    #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        // SAFETY: the token proves AVX-512.
-        unsafe { _mm512_fmadd_ps(a, b, c) }
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        // SAFETY: the token proves AVX-512.
-        unsafe {
-            let is_negative = _mm512_movepi32_mask(_mm512_castps_si512(value));
-            _mm512_mask_mul_ps(value, is_negative, value, slope)
-        }
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_storeu_ps(target, sums) }
     }
 }
 
-impl Channels<2> for Avx512 {
-    type Part = __m256;
+impl Multiplier<i16> for Avx512 {
+    const REGISTERS: Registers = Registers { lanes: 16, sums: 24, across: 4, weights: 4 };
+    type V = __m512i;
 
     #[inline(always)]
-    fn splat_each(self, values: &[f32; 2]) -> V {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe { _mm512_castpd_ps(_mm512_set1_pd(values.as_ptr().cast::<f64>().read_unaligned())) }
-    }
-    #[inline(always)]
-    fn load_repeated(self, source: &Lanes) -> V {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe {
-            let twice = _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7);
-            let lanes = _mm512_zextps256_ps512(_mm256_loadu_ps(source.0.as_ptr()));
-            _mm512_permutexvar_ps(twice, lanes)
-        }
-    }
-    #[inline(always)]
-    fn load_apart(self, [first, second]: [&Lanes; 2]) -> V {
-        // SAFETY: the token proves AVX-512, and the references cover the bytes touched.
-        unsafe {
-            let in_turns =
-                _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-            let first = _mm512_zextps256_ps512(_mm256_loadu_ps(first.0.as_ptr()));
-            let second = _mm512_zextps256_ps512(_mm256_loadu_ps(second.0.as_ptr()));
-            _mm512_permutex2var_ps(first, in_turns, second)
-        }
-    }
-    #[inline(always)]
-    fn split(self, value: V) -> [__m256; 2] {
+    fn zero(self) -> Self::V {
         // SAFETY: the token proves AVX-512.
-        unsafe {
-            let evens_first =
-                _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
-            // Unsettled, it would be compiled as one shuffle for each half.
-            let sorted = self.settle(_mm512_permutexvar_ps(evens_first, value));
-            [_mm512_castps512_ps256(sorted), _mm512_extractf32x8_ps::<1>(sorted)]
-        }
+        unsafe { _mm512_setzero_si512() }
     }
     #[inline(always)]
-    fn store_part(self, part: __m256, target: &mut Lanes) {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe { _mm256_storeu_ps(target.0.as_mut_ptr(), part) }
+    unsafe fn load_words(self, words: *const i16) -> Self::V {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_loadu_si512(words.cast()) }
     }
     #[inline(always)]
-    fn stash(self, value: V, target: &mut [Lanes; 2]) {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe { _mm512_storeu_ps(target.as_mut_ptr().cast(), value) }
+    unsafe fn repeat_word(self, word: *const i16) -> Self::V {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_set1_epi32(word.cast::<i32>().read_unaligned()) }
     }
     #[inline(always)]
-    fn load_stashed(self, source: &[Lanes; 2]) -> V {
-        // SAFETY: the token proves AVX-512, and the reference covers the bytes touched.
-        unsafe { _mm512_loadu_ps(source.as_ptr().cast()) }
-    }
-    #[inline(always)]
-    fn repeat_stashed(self, source: &[Lanes; 2], channel: usize) -> V {
-        let both = self.load_stashed(source);
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
         // SAFETY: the token proves AVX-512.
-        unsafe { if channel == 0 { _mm512_moveldup_ps(both) } else { _mm512_movehdup_ps(both) } }
+        unsafe { _mm512_castps_si512(settle(_mm512_castsi512_ps(_mm512_dpwssd_epi32(sums, a, b)))) }
     }
+    #[inline(always)]
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the token proves AVX-512, and the caller vouches for the address.
+        unsafe { _mm512_storeu_ps(target, _mm512_cvtepi32_ps(sums)) }
+    }
+}
+
+/// Has the value computed before any later load. A compiler that starts those loads early runs out
+/// of registers, and spills.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn settle(mut value: __m512) -> __m512 {
+    // SAFETY: the template is a comment, so nothing runs.
+    unsafe { asm!("/* {} */", inout(zmm_reg) value, options(nostack, preserves_flags)) };
+    value
 }

@@ -1,6 +1,6 @@
 //! Instruction sets: a token for each, the vectors that they work on, and the choice between them.
 //!
-//! Everything that a [`Kernel`] or a [`Convolution`] calls is `#[inline(always)]`, and its loops
+//! Everything that a [`Kernel`] or a [`Product`] calls is `#[inline(always)]`, and its loops
 //! hold no closures: only code inlined into the token's entry point is compiled with that token's
 //! instructions.
 
@@ -11,7 +11,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-mod channels;
+mod factor;
+mod multiplier;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod peak;
@@ -20,10 +21,11 @@ mod vector;
 #[cfg(target_feature = "simd128")]
 mod wasm;
 
-pub(crate) use channels::{Channels, Convolution, Convolver};
+pub(crate) use factor::Factor;
+pub(crate) use multiplier::{Multiplier, Product, Registers};
 pub(crate) use peak::multiply_add_burst;
 pub(crate) use portable::Portable;
-pub(crate) use vector::{Arithmetic, Kernel, LANES, Lanes, Simd};
+pub(crate) use vector::{Kernel, LANES, Lanes, Simd, rounded};
 
 /// An instruction set that this CPU has.
 #[derive(Debug, Clone, Copy)]
@@ -86,15 +88,9 @@ impl Isa {
         }
     }
 
-    /// The entry point for vectors of two channels, if it has them.
-    #[cfg(target_arch = "x86_64")]
-    pub fn wide(self) -> Option<impl Convolver<2>> {
-        if let Self::Avx512(_, token) = self { Some(token) } else { None }
-    }
-
-    #[cfg(not(target_arch = "x86_64"))]
-    pub fn wide(self) -> Option<impl Convolver<2>> {
-        None::<std::convert::Infallible>
+    /// Whether it multiplies 16-bit integers faster than floats. NEON does as many of either.
+    pub fn gains_from_integers(self) -> bool {
+        !matches!(self, Self::Portable) && !cfg!(target_arch = "aarch64")
     }
 
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {

@@ -2,43 +2,37 @@
 
 use std::hint::black_box;
 
-use super::{Channels, Convolution, Convolver, Isa, LANES, Lanes};
+use super::{Factor, Isa, Multiplier, Product};
 
 const CHAINS: usize = 12;
 const ROUNDS: usize = 200_000;
+const MOST_BYTES: usize = 64;
 
 /// Runs the burst, and returns how many multiply-adds it held.
-pub(crate) fn multiply_add_burst(isa: Isa) -> usize {
-    match isa.wide() {
-        Some(wide) => burst_on(wide),
-        None => burst_on(isa),
-    }
-}
-
-fn burst_on<const N: usize>(isa: impl Convolver<N>) -> usize {
-    isa.convolve(Burst);
-    CHAINS * ROUNDS * N * LANES
+pub(crate) fn multiply_add_burst<T: Factor>(isa: Isa) -> usize {
+    T::multiply(isa, Burst);
+    CHAINS * ROUNDS * T::registers(isa).lanes * T::PER_WORD
 }
 
 struct Burst;
 
-impl<const N: usize> Convolution<N> for Burst {
+impl<T: Factor> Product<T> for Burst {
+    type Output = ();
+
     #[inline(always)]
-    fn run<S: Channels<N>>(self, s: S) {
-        let mut memory = black_box([[Lanes::ZERO; N]; CHAINS]);
-        let half = s.splat(black_box(0.5));
-        let mut chains = [s.splat(0.0); CHAINS];
+    fn run<M: Multiplier<T>>(self, m: M) {
+        let memory = black_box([[T::default(); MOST_BYTES]; CHAINS]);
+        let mut chains = [m.zero(); CHAINS];
         for i in 0..CHAINS {
-            chains[i] = s.load_stashed(&memory[i]);
+            // SAFETY: the array is as large as any register.
+            chains[i] = unsafe { m.load_words(memory[i].as_ptr()) };
         }
+        let weight = chains[0];
         for _ in 0..ROUNDS {
             for i in 0..CHAINS {
-                chains[i] = s.mul_add(chains[i], half, half);
+                chains[i] = m.accumulate(chains[i], chains[i], weight);
             }
         }
-        for i in 0..CHAINS {
-            s.stash(chains[i], &mut memory[i]);
-        }
-        black_box(memory);
+        black_box(chains);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::arch::wasm32::*;
 
-use super::{Arithmetic, LANES, Lanes, Simd};
+use super::{LANES, Lanes, Multiplier, Registers, Simd};
 
 /// A module that has these instructions loads only where they run.
 #[derive(Debug, Clone, Copy)]
@@ -10,7 +10,7 @@ pub(crate) struct Simd128;
 
 type V = [v128; 2];
 
-impl Arithmetic for Simd128 {
+impl Simd for Simd128 {
     type V = V;
 
     #[inline(always)]
@@ -18,46 +18,14 @@ impl Arithmetic for Simd128 {
         [f32x4_splat(value); 2]
     }
     #[inline(always)]
-    fn add(self, a: V, b: V) -> V {
-        [f32x4_add(a[0], b[0]), f32x4_add(a[1], b[1])]
-    }
-    #[inline(always)]
-    fn sub(self, a: V, b: V) -> V {
-        [f32x4_sub(a[0], b[0]), f32x4_sub(a[1], b[1])]
-    }
-    #[inline(always)]
-    fn mul_add(self, a: V, b: V, c: V) -> V {
-        self.add(c, self.mul(a, b))
-    }
-    #[inline(always)]
-    fn prelu(self, value: V, slope: V) -> V {
-        let zero = self.splat(0.0);
-        self.mul_add(self.min(value, zero), slope, self.max(value, zero))
-    }
-}
-
-impl Simd for Simd128 {
-    #[inline(always)]
     fn load(self, source: &Lanes) -> V {
-        // SAFETY: the reference covers the bytes touched, and is aligned.
-        unsafe { source.0.as_ptr().cast::<V>().read() }
-    }
-    #[inline(always)]
-    fn store(self, value: V, target: &mut Lanes) {
-        self.store_unaligned(value, &mut target.0);
+        // SAFETY: the reference covers the bytes touched.
+        unsafe { [v128_load(source.as_ptr().cast()), v128_load(source[4..].as_ptr().cast())] }
     }
     #[inline(always)]
     fn load_halves(self, low: &[f32; 4], high: &[f32; 4]) -> V {
         // SAFETY: the references cover the bytes touched.
         unsafe { [v128_load(low.as_ptr().cast()), v128_load(high.as_ptr().cast())] }
-    }
-    #[inline(always)]
-    fn store_unaligned(self, value: V, target: &mut [f32; LANES]) {
-        // SAFETY: the reference covers the bytes touched.
-        unsafe {
-            v128_store(target.as_mut_ptr().cast(), value[0]);
-            v128_store(target[4..].as_mut_ptr().cast(), value[1]);
-        }
     }
     #[inline(always)]
     fn widen(self, bytes: &[u8; LANES]) -> V {
@@ -70,39 +38,100 @@ impl Simd for Simd128 {
         ]
     }
     #[inline(always)]
+    fn store(self, value: V, target: &mut Lanes) {
+        // SAFETY: the reference covers the bytes touched.
+        unsafe {
+            v128_store(target.as_mut_ptr().cast(), value[0]);
+            v128_store(target[4..].as_mut_ptr().cast(), value[1]);
+        }
+    }
+    #[inline(always)]
+    fn add(self, a: V, b: V) -> V {
+        [f32x4_add(a[0], b[0]), f32x4_add(a[1], b[1])]
+    }
+    #[inline(always)]
+    fn sub(self, a: V, b: V) -> V {
+        [f32x4_sub(a[0], b[0]), f32x4_sub(a[1], b[1])]
+    }
+    #[inline(always)]
     fn mul(self, a: V, b: V) -> V {
         [f32x4_mul(a[0], b[0]), f32x4_mul(a[1], b[1])]
     }
-    // So are these two, beside those that order NaN and the zeros.
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        self.add(c, self.mul(a, b))
+    }
+    // One instruction on x86, unlike the maximum that orders NaN and the zeros.
     #[inline(always)]
     fn max(self, a: V, b: V) -> V {
         [f32x4_pmax(a[0], b[0]), f32x4_pmax(a[1], b[1])]
     }
     #[inline(always)]
-    fn min(self, a: V, b: V) -> V {
-        [f32x4_pmin(a[0], b[0]), f32x4_pmin(a[1], b[1])]
+    fn abs(self, value: V) -> V {
+        [f32x4_abs(value[0]), f32x4_abs(value[1])]
     }
     #[inline(always)]
-    fn any_at_least(self, value: V, floor: V) -> bool {
-        v128_any_true(v128_or(f32x4_ge(value[0], floor[0]), f32x4_ge(value[1], floor[1])))
-    }
-    #[inline(always)]
-    fn transpose(self, rows: [V; LANES]) -> [V; LANES] {
-        let mut columns = rows;
-        for (top, left) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let block = &rows[4 * top..];
-            let even = zip(block[0][left], block[2][left]);
-            let odd = zip(block[1][left], block[3][left]);
-            let (first, second) = (zip(even[0], odd[0]), zip(even[1], odd[1]));
-            for (i, column) in [first[0], first[1], second[0], second[1]].into_iter().enumerate() {
-                columns[4 * left + i][top] = column;
-            }
-        }
-        columns
+    fn prelu(self, value: V, slope: V) -> V {
+        let zero = self.splat(0.0);
+        let negative = [f32x4_pmin(value[0], zero[0]), f32x4_pmin(value[1], zero[1])];
+        self.mul_add(negative, slope, self.max(value, zero))
     }
 }
 
-#[inline(always)]
-fn zip(a: v128, b: v128) -> V {
-    [i32x4_shuffle::<0, 4, 1, 5>(a, b), i32x4_shuffle::<2, 6, 3, 7>(a, b)]
+impl Multiplier<f32> for Simd128 {
+    const REGISTERS: Registers = Registers { lanes: 4, sums: 9, across: 3, weights: 3 };
+    type V = v128;
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        f32x4_splat(0.0)
+    }
+    #[inline(always)]
+    unsafe fn load_words(self, words: *const f32) -> Self::V {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_load(words.cast()) }
+    }
+    #[inline(always)]
+    unsafe fn repeat_word(self, word: *const f32) -> Self::V {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_load32_splat(word.cast()) }
+    }
+    #[inline(always)]
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
+        f32x4_add(sums, f32x4_mul(a, b))
+    }
+    #[inline(always)]
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_store(target.cast(), sums) }
+    }
+}
+
+impl Multiplier<i16> for Simd128 {
+    const REGISTERS: Registers = Registers { lanes: 4, sums: 9, across: 3, weights: 3 };
+    type V = v128;
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        i32x4_splat(0)
+    }
+    #[inline(always)]
+    unsafe fn load_words(self, words: *const i16) -> Self::V {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_load(words.cast()) }
+    }
+    #[inline(always)]
+    unsafe fn repeat_word(self, word: *const i16) -> Self::V {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_load32_splat(word.cast()) }
+    }
+    #[inline(always)]
+    fn accumulate(self, sums: Self::V, a: Self::V, b: Self::V) -> Self::V {
+        i32x4_add(sums, i32x4_dot_i16x8(a, b))
+    }
+    #[inline(always)]
+    unsafe fn store_sums(self, sums: Self::V, target: *mut f32) {
+        // SAFETY: the caller vouches for the address.
+        unsafe { v128_store(target.cast(), f32x4_convert_i32x4(sums)) }
+    }
 }

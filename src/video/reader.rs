@@ -267,8 +267,9 @@ fn stamp_in(line: &str) -> Option<Stamp> {
 /// Until the pipe ends, or no one wants more.
 fn forward(mut pipe: impl Read, frame_len: usize, sender: &SyncSender<Vec<u8>>) {
     loop {
-        let mut frame = vec![0; frame_len];
-        if pipe.read_exact(&mut frame).is_err() || sender.send(frame).is_err() {
+        let mut frame = Vec::with_capacity(frame_len);
+        let read = pipe.by_ref().take(frame_len as u64).read_to_end(&mut frame);
+        if read.ok() != Some(frame_len) || sender.send(frame).is_err() {
             return;
         }
     }

@@ -3,7 +3,8 @@
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, Rgb};
 use mtcnn::{
-    Detection, Detector, DetectorBuilder, Error, FaceSize, PixelOrder, Pixels, Prewhiten, Select,
+    Backend, Detection, Detector, DetectorBuilder, Error, FaceSize, PixelOrder, Pixels, Prewhiten,
+    Select,
 };
 
 use super::*;
@@ -197,13 +198,56 @@ fn a_batch_keeps_its_order_and_survives_a_bad_file() {
     assert!(results[1].1.as_ref().unwrap_err().to_string().contains("missing.jpg"));
 }
 
+#[test]
+fn integers_find_the_faces_that_floats_do() {
+    let integers = detect(Detector::builder(), &two_faces());
+    let floats = detect(Detector::builder().backend(Backend::NativeF32), &two_faces());
+    assert_eq!([integers.len(), floats.len()], [2, 2]);
+    for (a, b) in integers.iter().zip(&floats) {
+        assert!(iou(a.bbox, b.bbox) > 0.99 && (a.confidence - b.confidence).abs() < 0.001);
+    }
+}
+
+#[test]
+fn for_anonymizing_a_crowd_of_tiny_faces_is_found_whichever_way_it_lies() {
+    let person = imageops::crop_imm(&astronaut(), 100, 0, 260, 330).to_image();
+    let mut crowd = RgbImage::from_pixel(400, 200, Rgb([120; 3]));
+    for (place, height) in (0..).zip([36, 38, 38, 40, 40, 42, 50]) {
+        let small = imageops::thumbnail(&person, height * 4 / 5, height);
+        imageops::replace(&mut crowd, &small, 20 + 50 * place, 80);
+    }
+    for _ in 0..4 {
+        let found = detect(Detector::builder().for_anonymizing(true), &crowd);
+        assert_eq!(found.len(), 7);
+        assert!(
+            found.iter().filter(|face| face.bbox.width.max(face.bbox.height) < 16.0).count() > 3
+        );
+        crowd = imageops::rotate90(&crowd);
+    }
+}
+
+#[test]
+fn for_anonymizing_a_small_face_upside_down_is_found_among_upright_ones() {
+    let head = imageops::crop_imm(&astronaut(), 130, 0, 200, 240).to_image();
+    let mut photo = two_faces();
+    imageops::replace(
+        &mut photo,
+        &imageops::rotate180(&imageops::thumbnail(&head, 40, 48)),
+        700,
+        100,
+    );
+    let found = detect(Detector::builder().for_anonymizing(true), &photo);
+    let overturned: Vec<_> = found.iter().filter(|face| face.bbox.x > 700.0).collect();
+    assert!(found.len() == 3 && overturned[0].rotation == Some(180), "{found:?}");
+}
+
 #[cfg(feature = "tract")]
 #[test]
 fn tract_finds_the_same_faces() {
     for model in [crate::v1(), mtcnn::Model::v2()] {
         let builder = Detector::builder().model(model);
-        let native = detect(builder.clone(), &two_faces());
-        let tract = detect(builder.backend(mtcnn::Backend::Tract), &two_faces());
+        let native = detect(builder.clone().backend(Backend::NativeF32), &two_faces());
+        let tract = detect(builder.backend(Backend::Tract), &two_faces());
         assert_eq!([native.len(), tract.len()], [2, 2]);
         assert!(native.iter().zip(&tract).all(|(a, b)| iou(a.bbox, b.bbox) > 0.999));
     }

@@ -1,32 +1,28 @@
-//! The native back end. It runs eight inputs at once, one in each lane of a vector: eight crops
-//! for R and O, and eight tiles of a level for P.
-//!
-//! A tensor is an array of shape `[height, channels, width]` whose elements are [`Lanes`].
+//! The native back end. A tensor's channels lie side by side, and fill the lanes of a vector.
 
 mod engine;
 mod kernels;
+mod plan;
 mod sampler;
-mod step;
 #[cfg(test)]
 mod tests;
 mod tiling;
-mod workspace;
 
 use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-pub(crate) use engine::{Engine, Inputs};
-pub(crate) use workspace::Workspace;
+pub(crate) use engine::{Engine, Precision, Source, Workspace};
+pub(crate) use plan::Inputs;
 
+use self::engine::Outputs;
 use self::sampler::{SamplerScratch, Samples};
 use self::tiling::{Tile, Tiling};
 use super::{Hit, Level, Networks, Passed, Verdict};
-use crate::array::ArrayView;
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
-use crate::model::Stage;
-use crate::simd::{Isa, LANES, Lanes};
+use crate::model::{Scheme, Stage};
+use crate::simd::Isa;
 use crate::{Model, Result};
 
 /// Crops are taken along bands of this height. In order of score, each would miss the cache.
@@ -49,33 +45,51 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+impl Precision {
+    /// The classic cascade rounds its boxes to whole pixels, which magnifies any difference. It
+    /// keeps to floats, and so gives what other implementations give.
+    pub fn fastest(model: &Model, isa: Isa) -> Self {
+        let is_classic = matches!(model.scheme(), Scheme::Classic);
+        if isa.gains_from_integers() && !is_classic { Self::I16 } else { Self::F32 }
+    }
+}
+
 /// The engine for one of a model's networks.
-pub(crate) fn engine_for(model: &Model, stage: Stage, isa: Isa) -> Engine {
+pub(crate) fn engine_for(model: &Model, stage: Stage, precision: Precision, isa: Isa) -> Engine {
     let inputs = if stage == Stage::Propose { Inputs::Tiles } else { Inputs::Crops };
-    Engine::new(model.network(stage), inputs, isa)
+    Engine::new(model.network(stage), inputs, precision, isa)
+}
+
+/// The rectangles in one run. More read the weights less often, and fewer stay in the cache.
+pub(crate) fn batch_size(stage: Stage) -> usize {
+    match stage {
+        Stage::Propose => 1,
+        Stage::Refine => 8,
+        Stage::Output => 4,
+    }
 }
 
 impl Cpu {
-    pub fn new(model: &Model, isa: Isa) -> Self {
-        let engines = Stage::ALL.map(|stage| engine_for(model, stage, isa));
+    pub fn new(model: &Model, precision: Precision, isa: Isa) -> Self {
+        let engines = Stage::ALL.map(|stage| engine_for(model, stage, precision, isa));
         Self { model: model.clone(), engines, isa }
     }
 
-    /// Runs one network on up to eight rectangles, each resampled to `size`.
-    fn evaluate<T>(
+    /// Runs one network on some rectangles, each resampled to `size`.
+    fn evaluate(
         &self,
         stage: Stage,
         image: &View,
         rectangles: &[Rect],
         size: Size,
-        floor: f32,
-        read: impl FnOnce(ArrayView<Lanes>) -> T,
-    ) -> Result<T> {
+        read: impl FnMut(Outputs),
+    ) -> Result<()> {
         image.cancel.check()?;
         SCRATCH.with_borrow_mut(|Scratch { sampler, workspace }| {
             let mut input = Samples::new(*image, rectangles, size, self.isa, sampler);
-            self.engines[stage as usize].run(&mut input, floor, workspace).map(read)
-        })
+            self.engines[stage as usize].run(&mut input, workspace, read);
+        });
+        Ok(())
     }
 }
 
@@ -86,16 +100,15 @@ impl Networks for Cpu {
 
     fn scan(&self, image: &View, level: Level, floor: f32) -> Result<Vec<Hit>> {
         let tiling = Tiling::new(self.model.network(Stage::Propose), level.size);
-        let tiles = tiling.tiles();
-        let groups = tiles.par_chunks(LANES).with_max_len(1).map(|tiles| {
-            let part =
-                |tile: &Tile| level.part(tile.across.pixels.clone(), tile.down.pixels.clone());
-            let parts: Vec<Rect> = tiles.iter().map(part).collect();
-            self.evaluate(Stage::Propose, image, &parts, tiling.tile_size(), floor, |outputs| {
-                hits_in(&outputs, tiles, floor)
-            })
+        let by_tile = tiling.tiles().into_par_iter().with_max_len(1).map(|tile| {
+            let part = level.part(tile.across.pixels.clone(), tile.down.pixels.clone());
+            let mut hits = Vec::new();
+            self.evaluate(Stage::Propose, image, &[part], tiling.tile_size(), |outputs| {
+                hits.extend(hits_in(&outputs, &tile, floor));
+            })?;
+            Ok(hits)
         });
-        Ok(groups.collect::<Result<Vec<_>>>()?.concat())
+        Ok(by_tile.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn inspect(
@@ -109,48 +122,34 @@ impl Networks for Cpu {
         let mut order: Vec<usize> = (0..crops.len()).collect();
         order
             .sort_unstable_by_key(|&i| ((crops[i].top / BAND_HEIGHT) as i32, crops[i].left as i32));
-        let groups = order.par_chunks(LANES).with_max_len(1).map(|group| {
-            let rectangles: Vec<Rect> = group.iter().map(|&index| crops[index]).collect();
-            self.evaluate(stage, image, &rectangles, size, floor, |outputs| {
-                let cell = outputs.as_slice().expect("tensors are contiguous");
-                // Most are turned down, and a large crowd has hundreds of thousands.
-                let passed = group.iter().enumerate().filter(|&(lane, _)| cell[0].0[lane] > floor);
-                passed
-                    .map(|(lane, &crop)| Passed { crop, verdict: verdict_in(cell, lane) })
-                    .collect()
-            })
+        let batches = order.par_chunks(batch_size(stage)).with_max_len(1).map(|batch| {
+            let rectangles: Vec<Rect> = batch.iter().map(|&index| crops[index]).collect();
+            let mut passed = Vec::new();
+            self.evaluate(stage, image, &rectangles, size, |outputs| {
+                for (place, &crop) in batch.iter().enumerate() {
+                    // Most are turned down, and a large crowd has hundreds of thousands.
+                    let cells = outputs.cells(place).filter(|cell| cell[0] > floor);
+                    passed.extend(cells.map(|cell| Passed { crop, verdict: verdict_in(cell) }));
+                }
+            })?;
+            Ok(passed)
         });
-        let groups: Vec<Vec<Passed>> = groups.collect::<Result<_>>()?;
-        let mut passed: Vec<Passed> = groups.into_iter().flatten().collect();
+        let mut passed = batches.collect::<Result<Vec<_>>>()?.concat();
         passed.sort_unstable_by_key(|each| each.crop);
         Ok(passed)
     }
 }
 
-fn verdict_in(cell: &[Lanes], lane: usize) -> Verdict {
-    Verdict::new(cell.iter().map(|output| output.0[lane]))
+fn verdict_in(cell: &[f32]) -> Verdict {
+    Verdict::new(cell.iter().copied())
 }
 
-/// `outputs` is `[rows, columns, outputs]`, with a tile in each lane.
-fn hits_in(outputs: &ArrayView<Lanes>, tiles: &[Tile], floor: f32) -> Vec<Hit> {
-    let columns = outputs.shape()[1];
-    let cells =
-        outputs.as_slice().expect("tensors are contiguous").chunks_exact(outputs.shape()[2]);
-    let mut hits = Vec::new();
-    for (index, cell) in cells.enumerate() {
-        let logits = &cell[0].0;
-        // Without an early exit, this is one comparison of vectors.
-        if !logits.iter().fold(false, |any, &logit| any | (logit >= floor)) {
-            continue;
-        }
-        for (lane, Tile { across, down }) in tiles.iter().enumerate() {
-            let column = across.first_cell + index % columns;
-            let row = down.first_cell + index / columns;
-            if logits[lane] >= floor && across.owned.contains(&column) && down.owned.contains(&row)
-            {
-                hits.push(Hit { column, row, verdict: verdict_in(cell, lane) });
-            }
-        }
-    }
-    hits
+fn hits_in(outputs: &Outputs, tile: &Tile, floor: f32) -> impl Iterator<Item = Hit> {
+    let row = tile.down.first_cell + outputs.y;
+    let is_own =
+        move |column| tile.across.owned.contains(&column) && tile.down.owned.contains(&row);
+    (tile.across.first_cell..)
+        .zip(outputs.cells(0))
+        .filter(move |&(column, cell)| cell[0] >= floor && is_own(column))
+        .map(move |(column, cell)| Hit { column, row, verdict: verdict_in(cell) })
 }

@@ -1,41 +1,28 @@
-//! Makes a network's input from eight rectangles of an image, one in each lane.
-
-use std::ops::Range;
+//! Makes a network's input from rectangles of an image.
 
 use super::engine::Source;
+use super::plan::COLOURS;
 use crate::geometry::{Rect, Size};
 use crate::imaging::{Resampler, View};
-use crate::simd::{Isa, Kernel, LANES, Lanes, Simd};
+use crate::simd::{Isa, Kernel, LANES, Simd};
 
-const COLOURS: usize = 3;
+type Pixel = [f32; COLOURS];
 
 #[derive(Default)]
 pub(super) struct SamplerScratch {
-    resamplers: [Resampler; LANES],
-    /// One resampled row for each lane, end to end, as pairs of four-channel pixels.
-    rows: Vec<Lanes>,
-    /// The whole input, if it is turned: its rows are then not those of the image.
-    turned: Vec<Lanes>,
+    resamplers: Vec<Resampler>,
+    /// The whole of each rectangle, if they are turned: their rows are then not those of the image.
+    unturned: Vec<f32>,
 }
 
-/// Rectangles that are resampled as a network reads them. Lanes past them are zero.
+/// Rectangles that are resampled as a network reads them.
 pub(super) struct Samples<'a> {
     image: View<'a>,
-    /// Each lane's rows in the image.
+    /// Each rectangle's rows in the image.
     sources: Vec<Vec<&'a [u8]>>,
     size: Size,
     isa: Isa,
     scratch: &'a mut SamplerScratch,
-}
-
-/// Where a rectangle's pixels, as they lie in the image, land in a tensor.
-#[derive(Clone, Copy)]
-struct Placement {
-    first: isize,
-    across: isize,
-    down: isize,
-    /// From one colour to the next.
-    stride: usize,
 }
 
 impl<'a> Samples<'a> {
@@ -46,121 +33,95 @@ impl<'a> Samples<'a> {
         isa: Isa,
         scratch: &'a mut SamplerScratch,
     ) -> Self {
-        let lanes = scratch.resamplers.iter_mut().zip(rectangles);
-        let sources = lanes.map(|(resampler, &rect)| image.aim(resampler, rect, size)).collect();
-        scratch.rows.clear();
-        scratch.rows.resize(LANES * image.turn.size(size).width.div_ceil(2), Lanes::ZERO);
-        Self { image, sources, size, isa, scratch }
+        let resamplers = &mut scratch.resamplers;
+        resamplers.resize_with(resamplers.len().max(rectangles.len()), Resampler::default);
+        let pairs = resamplers.iter_mut().zip(rectangles);
+        let sources = pairs.map(|(resampler, &rect)| image.aim(resampler, rect, size)).collect();
+        let mut samples = Self { image, sources, size, isa, scratch };
+        if image.turn.quarters() != 0 {
+            samples.resample_unturned();
+        }
+        samples
     }
 
-    fn write_turned_row(&mut self, y: usize, row: &mut [Lanes], stride: usize) {
-        if y == 0 {
-            self.resample_turned();
+    fn resample_unturned(&mut self) {
+        let mut unturned = std::mem::take(&mut self.scratch.unturned);
+        let Size { width, height } = self.image.turn.size(self.size);
+        let image_len = COLOURS * self.size.area();
+        unturned.resize(self.images() * image_len + LANES, 0.0);
+        for image in 0..self.images() {
+            for y in 0..height {
+                self.resample(image, y, &mut unturned[image * image_len + y * width * COLOURS..]);
+            }
         }
-        let lines = self.scratch.turned.chunks_exact(self.size.width).skip(COLOURS * y);
-        for (line, target) in lines.zip(row.chunks_exact_mut(stride)) {
-            target[..line.len()].copy_from_slice(line);
-        }
+        self.scratch.unturned = unturned;
     }
 
-    fn resample_turned(&mut self) {
+    /// One row of a rectangle as it lies in the image.
+    fn resample(&mut self, image: usize, y: usize, line: &mut [f32]) {
+        let isa = self.isa;
+        isa.run(Resample { samples: self, image, y, line });
+    }
+
+    fn copy_turned(&self, image: usize, y: usize, pixels: &mut [Pixel]) {
         let Size { width, height } = self.size;
-        let row = (COLOURS * width) as isize;
-        let right = width as isize - 1;
-        let bottom = (height as isize - 1) * row;
-        let placement = match self.image.turn.quarters() {
-            1 => Placement { first: right, across: row, down: -1, stride: width },
-            2 => Placement { first: bottom + right, across: -1, down: -row, stride: width },
-            _ => Placement { first: bottom, across: -row, down: 1, stride: width },
+        let unturned: &[Pixel] = &self.scratch.unturned.as_chunks().0[image * width * height..];
+        let (first, step) = match self.image.turn.quarters() {
+            1 => ((width - 1) * height + y, -(height as isize)),
+            2 => ((height - y) * width - 1, -1),
+            _ => (height - 1 - y, height as isize),
         };
-        let mut tensor = std::mem::take(&mut self.scratch.turned);
-        tensor.resize(COLOURS * self.size.area(), Lanes::ZERO);
-        let rows = 0..self.image.turn.size(self.size).height;
-        self.isa.run(Fill { samples: self, rows, placement, tensor: &mut tensor });
-        self.scratch.turned = tensor;
+        for (x, pixel) in (0..).zip(pixels) {
+            *pixel = unturned[first.wrapping_add_signed(x * step)];
+        }
     }
 }
 
 impl Source for Samples<'_> {
-    fn shape(&self) -> [usize; 3] {
-        [self.size.height, COLOURS, self.size.width]
+    fn images(&self) -> usize {
+        self.sources.len()
     }
 
-    fn write_row(&mut self, y: usize, row: &mut [Lanes], stride: usize) {
-        if self.image.turn.quarters() == 0 {
-            let placement = Placement { first: 0, across: 1, down: 0, stride };
-            self.isa.run(Fill { samples: self, rows: y..y + 1, placement, tensor: row });
-        } else {
-            self.write_turned_row(y, row, stride);
-        }
-        if self.image.is_mirrored {
-            for line in row.chunks_exact_mut(stride) {
-                line[..self.size.width].reverse();
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    fn write_row(&mut self, y: usize, row: &mut [f32], line: usize) {
+        let is_turned = self.image.turn.quarters() != 0;
+        let order = self.image.mipmaps.full().order().colours();
+        for (image, line) in row.chunks_mut(line).take(self.images()).enumerate() {
+            if !is_turned {
+                self.resample(image, y, line);
+            }
+            let pixels: &mut [Pixel] = &mut line.as_chunks_mut().0[..self.size.width];
+            if is_turned {
+                self.copy_turned(image, y, pixels);
+            }
+            match order {
+                [0, 1, 2] => {}
+                [2, 1, 0] => pixels.iter_mut().for_each(|pixel| pixel.swap(0, 2)),
+                _ => pixels.iter_mut().for_each(|pixel| *pixel = [pixel[0]; COLOURS]),
+            }
+            if self.image.is_mirrored {
+                pixels.reverse();
             }
         }
     }
 }
 
-struct Fill<'f, 'a> {
-    samples: &'f mut Samples<'a>,
-    /// Of the rectangles as they lie in the image.
-    rows: Range<usize>,
-    placement: Placement,
-    tensor: &'f mut [Lanes],
+struct Resample<'r, 'a> {
+    samples: &'r mut Samples<'a>,
+    image: usize,
+    y: usize,
+    line: &'r mut [f32],
 }
 
-impl Kernel for Fill<'_, '_> {
+impl Kernel for Resample<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let Samples { image, sources, size, scratch, .. } = self.samples;
-        let SamplerScratch { resamplers, rows, .. } = scratch;
-        let width = image.turn.size(*size).width;
-        let order = image.mipmaps.full().order().colours();
-        for y in self.rows {
-            let lanes = resamplers.iter_mut().zip(sources.iter());
-            for ((resampler, source), row) in lanes.zip(rows.chunks_exact_mut(width.div_ceil(2))) {
-                resampler.row(s, source, y, image.scaling, row);
-            }
-            let first = self.placement.first + y as isize * self.placement.down;
-            interleave(s, rows, width, order, self.tensor, Placement { first, ..self.placement });
-        }
-    }
-}
-
-/// Turns one row of each lane into `width` pixels of a tensor. `order` says which channels are
-/// red, green and blue.
-#[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
-fn interleave<S: Simd>(
-    s: S,
-    rows: &[Lanes],
-    width: usize,
-    order: [usize; COLOURS],
-    tensor: &mut [Lanes],
-    Placement { first, across, stride, .. }: Placement,
-) {
-    let pairs = width.div_ceil(2);
-    for pair in 0..pairs {
-        let mut block = [s.splat(0.0); LANES];
-        for lane in 0..LANES {
-            block[lane] = s.load(&rows[lane * pairs + pair]);
-        }
-        let block = s.transpose(block);
-        for half in 0..2 {
-            if 2 * pair + half < width {
-                let pixel = (first + (2 * pair + half) as isize * across) as usize;
-                let values = &block[4 * half..];
-                let colours = match order {
-                    [0, 1, 2] => [values[0], values[1], values[2]],
-                    [2, 1, 0] => [values[2], values[1], values[0]],
-                    _ => [values[0]; COLOURS],
-                };
-                for channel in 0..COLOURS {
-                    s.store(colours[channel], &mut tensor[pixel + channel * stride]);
-                }
-            }
-        }
+        let Self { samples: Samples { image: view, sources, scratch, .. }, image, y, line } = self;
+        scratch.resamplers[image].row::<S, COLOURS>(s, &sources[image], y, view.scaling, line);
     }
 }

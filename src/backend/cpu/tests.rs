@@ -1,145 +1,205 @@
 //! The kernels and the engine, against the naive reference and against tract.
 
-use std::sync::Arc;
-
-use super::engine::Source;
-use super::kernels::{Band, Direct, Pool, Ring, Strided, Winograd};
-use super::step::{Scratch, Step};
+use super::kernels::{Direct, Number, Step, Winograd};
 use super::*;
-use crate::array::Array;
 use crate::geometry::Turn;
 use crate::imaging::{Mipmaps, Scaling};
 use crate::network::Layer;
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
+use crate::simd::LANES;
 use crate::{PixelOrder, Pixels};
 
-const NAN: Lanes = Lanes([f32::NAN; LANES]);
+const PRECISIONS: [Precision; 2] = [Precision::F32, Precision::I16];
 const THREE: Plan = Plan::kernel(3);
 const TWO: Plan = Plan::kernel(2);
 const ONE: Plan = Plan::kernel(1);
 
-fn tensor(random: &mut Random, size: Size, channels: usize) -> Array<Lanes> {
-    let values = (0..size.area() * channels).map(|_| Lanes([(); LANES].map(|()| random.next())));
-    Array::from_vec(&[size.height, channels, size.width], values.collect()).unwrap()
+/// Images of one size.
+struct Images(Vec<Plane>);
+
+impl Images {
+    fn of(count: usize, size: Size, mut value: impl FnMut() -> f32) -> Self {
+        let mut row = |_| (0..size.width).map(|_| vec![value(), value(), value()]).collect();
+        Self((0..count).map(|_| (0..size.height).map(&mut row).collect()).collect())
+    }
+
+    /// Each image's outputs, with so many channels.
+    fn through(
+        &mut self,
+        engine: &Engine,
+        workspace: &mut Workspace,
+        channels: usize,
+    ) -> Vec<Plane> {
+        let mut planes = vec![Plane::new(); self.0.len()];
+        engine.run(self, workspace, |outputs| {
+            for (image, plane) in planes.iter_mut().enumerate() {
+                plane.push(outputs.cells(image).map(|cell| cell[..channels].to_vec()).collect());
+            }
+        });
+        planes
+    }
 }
 
-/// One lane of `[height, channels, width]`.
-fn planar_lane(tensor: &Array<Lanes>, index: usize) -> Plane {
-    lane(&tensor.view().permute(&[0, 2, 1]).unwrap(), index)
+impl Source for Images {
+    fn images(&self) -> usize {
+        self.0.len()
+    }
+
+    fn size(&self) -> Size {
+        Size { width: self.0[0][0].len(), height: self.0[0].len() }
+    }
+
+    fn write_row(&mut self, y: usize, row: &mut [f32], line: usize) {
+        for (image, line) in self.0.iter().zip(row.chunks_mut(line)) {
+            let values = image[y].concat();
+            line[..values.len()].copy_from_slice(&values);
+            line[values.len()..][..4].fill(f32::NAN);
+        }
+    }
 }
 
-/// One lane of `[height, width, channels]`.
-fn lane(tensor: &ArrayView<Lanes>, index: usize) -> Plane {
-    let values = tensor.map(|value| value.0[index]).to_vec();
-    let channels = tensor.shape()[2];
-    let rows = values.chunks(tensor.shape()[1] * channels);
-    rows.map(|row| row.chunks(channels).map(<[f32]>::to_vec).collect()).collect()
+/// For values of about 1.
+fn tolerance(precision: Precision) -> f32 {
+    if precision == Precision::F32 { 1e-4 } else { 5e-3 }
 }
 
 #[track_caller]
-fn assert_close(found: &Plane, expected: &Plane) {
+fn assert_close(found: &Plane, expected: &Plane, precision: Precision) {
     let shape = |plane: &Plane| [plane.len(), plane[0].len(), plane[0][0].len()];
     assert_eq!(shape(found), shape(expected));
     for (found, expected) in found.concat().concat().iter().zip(expected.concat().concat()) {
-        assert!((found - expected).abs() <= 1e-4, "{found} for {expected}");
+        assert!((found - expected).abs() <= tolerance(precision), "{found} for {expected}");
     }
 }
 
-/// Runs one unpadded step over a whole tensor, whose gaps and unwritten values are NaN.
-fn run_step(step: &Step, isa: Isa, (input, from): (Vec<Lanes>, Ring)) -> (Vec<Lanes>, Ring) {
-    let ring = step.output(from, step.pace());
-    let made = step.pace().made;
-    let to = Ring { capacity: ring.height.next_multiple_of(made), stride: ring.stride + 1, ..ring };
-    let mut output = vec![NAN; to.len()];
-    for top in (0..to.height).step_by(made) {
-        let band = Band { input: &input, from, output: &mut output, to, top };
-        step.run(isa, band, &mut Scratch::default());
-    }
-    (output, to)
+#[derive(Clone, Copy)]
+enum Method {
+    Direct,
+    Winograd3,
+    Winograd4,
 }
 
-/// Checks a kernel on many sizes and widths.
-fn check_kernel(plan: Plan, pack: impl Fn(&Arc<Layer>, Isa) -> Step) {
+/// Each layer by its own method, whatever the engine would choose.
+fn engine_of(layers: &[(Layer, Method)], precision: Precision, isa: Isa) -> Engine {
+    fn pack<T: Number>(layer: &Layer, method: Method, pitch: usize, isa: Isa) -> Box<dyn Step> {
+        match method {
+            Method::Direct => Box::new(Direct::<T>::pack(layer, pitch, isa)),
+            Method::Winograd3 => Box::new(Winograd::<T, 3>::pack(layer, isa)),
+            Method::Winograd4 => Box::new(Winograd::<T, 4>::pack(layer, isa)),
+        }
+    }
+    let pack = if precision == Precision::F32 { pack::<f32> } else { pack::<i16> };
+    let mut steps = Vec::new();
+    for (layer, method) in layers {
+        plan::add_layer(&mut steps, layer, |pitch| pack(layer, *method, pitch, isa));
+    }
+    Engine::of_steps(steps, isa)
+}
+
+/// Checks a kernel on many sizes and widths, as the first layer and after one.
+fn check_kernel(plan: Plan, method: Method) {
     let mut random = Random::new(7);
+    let mut workspace = Workspace::default();
     let least = plan.kernel + plan.pool.unwrap_or(1) - 1;
     let mut sizes = vec![Size::square(24)];
-    sizes.extend((14..=47).map(|width| Size { width, height: least + 1 }));
-    sizes.push(Size { width: 47, height: least });
+    sizes.extend((14..=59).map(|width| Size { width, height: least + 1 }));
     for height in least..=13 {
         sizes.extend((least..=13).map(|width| Size { width, height }));
     }
     for size in sizes {
         // Small tensors can afford enough channels for every size of panel.
-        let breadth = if size.area() < 48 { 2 } else { 1 };
-        let inputs = 1 + random.below(9 * breadth);
-        let outputs = 1 + random.below(18 * breadth);
-        let layer = Arc::new(random.layer(inputs, outputs, plan));
-        let input = tensor(&mut random, size, inputs);
-        let expected: Vec<Plane> =
-            (0..LANES).map(|index| reference::layer(&layer, &planar_lane(&input, index))).collect();
-        for isa in Isa::available() {
-            let pool = plan.pool.map(|window| Step::Pool(Pool::new(window, &layer.slopes)));
-            let steps: Vec<Step> = [pack(&layer, isa)].into_iter().chain(pool).collect();
-            let start = (input.to_vec(), Ring::whole([size.height, inputs, size.width]));
-            let (values, ring) = steps.iter().fold(start, |input, step| run_step(step, isa, input));
-            let lines = values.chunks(ring.stride).take(ring.height * ring.channels);
-            let values = lines.flat_map(|line| &line[..ring.width]).copied().collect();
-            let output = Array::from_vec(&[ring.height, outputs, ring.width], values).unwrap();
-            for (index, expected) in expected.iter().enumerate() {
-                assert_close(&planar_lane(&output, index), expected);
+        let breadth = if size.area() < 48 { 4 } else { 1 };
+        let mut layers = Vec::new();
+        let mut inputs = 3;
+        if random.below(4) > 0 {
+            inputs = 1 + random.below(10 * breadth);
+            layers.push((random.layer(3, inputs, ONE), Method::Direct));
+        }
+        let outputs = 1 + random.below(20 * breadth);
+        layers.push((random.layer(inputs, outputs, plan), method));
+        let mut images = Images::of(1 + random.below(3), size, || random.next());
+        let by_definition = |image: &Plane| {
+            layers.iter().fold(image.clone(), |plane, (layer, _)| reference::layer(layer, &plane))
+        };
+        let expected: Vec<Plane> = images.0.iter().map(by_definition).collect();
+        for (isa, precision) in every_variant() {
+            let found =
+                images.through(&engine_of(&layers, precision, isa), &mut workspace, outputs);
+            for (found, expected) in found.iter().zip(&expected) {
+                assert_close(found, expected, precision);
             }
         }
     }
 }
 
+fn every_variant() -> impl Iterator<Item = (Isa, Precision)> {
+    Isa::available().into_iter().flat_map(|isa| PRECISIONS.map(|precision| (isa, precision)))
+}
+
 #[test]
 fn winograd_matches_the_reference() {
-    for tile in [3, 4] {
-        check_kernel(THREE, |layer, isa| Step::Winograd(Winograd::pack(layer, tile, isa)));
+    for method in [Method::Winograd3, Method::Winograd4] {
+        check_kernel(THREE, method);
+        check_kernel(THREE.padded(), method);
     }
 }
 
 #[test]
 fn direct_convolution_matches_the_reference() {
-    for plan in [ONE, TWO, THREE, TWO.pooled(2)] {
-        check_kernel(plan, |layer, _| Step::Direct(Direct::new(layer)));
+    for plan in [ONE, TWO, THREE, TWO.pooled(2), THREE.strided(), THREE.strided().padded()] {
+        check_kernel(plan, Method::Direct);
     }
 }
 
 #[test]
-fn strided_convolution_matches_the_reference() {
-    check_kernel(THREE.strided(), |layer, isa| Step::Strided(Strided::pack(layer, isa)));
+fn pooling_matches_the_reference_with_negative_slopes() {
+    for window in [2, 3] {
+        check_kernel(THREE.pooled(window), Method::Winograd4);
+    }
 }
 
 #[test]
-fn pooling_before_prelu_matches_the_reference_with_negative_slopes() {
-    for window in [2, 3] {
-        check_kernel(THREE.pooled(window), |layer, isa| {
-            Step::Winograd(Winograd::pack(layer, 4, isa))
-        });
+fn no_sum_of_integers_overflows_when_every_term_is_as_large_as_can_be() {
+    let even = |inputs: usize, outputs: usize, plan: Plan| {
+        let layer = Random::new(1).layer(inputs, outputs, plan);
+        let share = ((inputs * plan.kernel * plan.kernel) as f32).recip();
+        Layer { weights: layer.weights.view().map(|_| share), bias: vec![0.0; outputs], ..layer }
+    };
+    for method in [Method::Direct, Method::Winograd3, Method::Winograd4] {
+        for channels in [1, 2, 7, 24, 80] {
+            let layers =
+                [(even(3, channels, ONE), Method::Direct), (even(channels, 1, THREE), method)];
+            for isa in Isa::available() {
+                let engine = engine_of(&layers, Precision::I16, isa);
+                let mut white = Images::of(1, Size::square(14), || 1.0);
+                let found = white.through(&engine, &mut Workspace::default(), 1);
+                assert_close(&found[0], &vec![vec![vec![1.0]; 12]; 12], Precision::I16);
+            }
+        }
     }
 }
 
 /// Checks three networks of this design, whose widths are random, on inputs of these sizes.
 fn check_network(side: usize, plans: &[Plan], sizes: &[Size]) {
+    const OUTPUTS: usize = 15;
     let mut random = Random::new(side as u64);
     let mut workspace = Workspace::default();
     let inputs = if sizes.len() > 1 { Inputs::Tiles } else { Inputs::Crops };
     for _ in 0..3 {
         let network = random.network(side, plans);
         for &size in sizes {
-            for isa in Isa::available() {
-                let engine = Engine::new(&network, inputs, isa);
+            let mut images = Images::of(3, size, || random.next());
+            let index = random.below(3);
+            let expected = reference::network(&network, &images.0[index]);
+            for (isa, precision) in every_variant() {
+                let engine = Engine::new(&network, inputs, precision, isa);
                 // Nothing that an earlier run left in the workspace may reach a result.
-                let junk = Array::full(&[size.height + 4, 3, size.width + 4], NAN).unwrap();
-                engine.run(&mut junk.view(), f32::MIN, &mut workspace).unwrap();
+                let mut junk = Images::of(4, size.map(|side| side + 4), || f32::NAN);
+                junk.through(&engine, &mut workspace, OUTPUTS);
 
-                let input = tensor(&mut random, size, 3);
-                let output = engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap();
-                let index = random.below(LANES);
-                let expected = reference::network(&network, &planar_lane(&input, index));
-                assert_close(&lane(&output, index), &expected);
+                let found = images.through(&engine, &mut workspace, OUTPUTS);
+                assert_close(&found[index], &expected, precision);
             }
         }
     }
@@ -190,21 +250,41 @@ fn strided_and_padded_networks_match_the_reference() {
 fn every_vector_kernel_of_x86_gives_the_same_bits() {
     let mut random = Random::new(3);
     let mut workspace = Workspace::default();
-    for model in [Model::v1(), Model::v2()] {
+    for (model, precision) in
+        [Model::v1(), Model::v2(), Model::v2()].iter().zip(PRECISIONS.repeat(2))
+    {
         for stage in Stage::ALL {
             let extra = if stage == Stage::Propose { 100 } else { 0 };
-            let input =
-                tensor(&mut random, Size::square(model.network(stage).input_side + extra), 3);
-            let mut run = |isa: Isa| {
-                let engine = engine_for(&model, stage, isa);
-                engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap().to_vec()
-            };
+            let size = Size::square(model.network(stage).input_side + extra);
+            let mut images = Images::of(5, size, || random.next());
+            let mut run =
+                |isa| images.through(&engine_for(model, stage, precision, isa), &mut workspace, 5);
             let expected = run(Isa::fastest());
             for isa in Isa::available().into_iter().skip(1) {
                 assert!(run(isa) == expected, "{} of {}", stage.name(), isa.name());
             }
         }
     }
+}
+
+#[test]
+fn a_crop_gives_the_same_bits_alone_and_beside_far_brighter_ones() {
+    let mut random = Random::new(4);
+    let mut workspace = Workspace::default();
+    for (isa, precision) in every_variant() {
+        let engine = engine_for(&Model::v2(), Stage::Refine, precision, isa);
+        let mut alone = Images::of(1, Size::square(24), || 0.1 * random.next());
+        let mut batch = Images::of(7, Size::square(24), || 50.0 * random.next());
+        batch.0[4] = alone.0[0].clone();
+        let expected = alone.through(&engine, &mut workspace, 5);
+        assert_eq!(batch.through(&engine, &mut workspace, 5)[4], expected[0]);
+    }
+}
+
+/// `[colour][row][column]`
+fn planes_of(image: &Plane) -> Vec<f32> {
+    let pixels = image.concat();
+    (0..3).flat_map(|colour| pixels.iter().map(move |pixel| pixel[colour])).collect()
 }
 
 fn random_rectangle(random: &mut Random, image: Size) -> Rect {
@@ -216,7 +296,7 @@ fn random_rectangle(random: &mut Random, image: Size) -> Rect {
 }
 
 #[test]
-fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn_and_mirrored() {
+fn the_sampler_gives_each_rectangle_at_every_turn_and_mirrored() {
     let mut random = Random::new(11);
     let mut scratch = SamplerScratch::default();
     let cancel = crate::Cancel::new();
@@ -240,15 +320,18 @@ fn the_sampler_puts_each_rectangle_in_its_lane_at_every_turn_and_mirrored() {
                 (0..count).map(|_| random_rectangle(&mut random, image.size())).collect();
 
             let mut samples = Samples::new(image, &rectangles, size, isa, &mut scratch);
-            let mut values = vec![NAN; 3 * size.area()];
-            for (y, row) in values.chunks_mut(3 * size.width).enumerate() {
-                samples.write_row(y, row, size.width);
+            let line = 3 * size.width + LANES;
+            let mut found = vec![Plane::new(); count];
+            for y in 0..size.height {
+                let mut row = vec![f32::NAN; count * line];
+                samples.write_row(y, &mut row, line);
+                for (plane, line) in found.iter_mut().zip(row.chunks(line)) {
+                    plane.push(line.chunks(3).take(size.width).map(<[f32]>::to_vec).collect());
+                }
             }
-            let found = Array::from_vec(&samples.shape(), values).unwrap();
-            let planes = found.view().permute(&[1, 0, 2]).unwrap();
-            for (index, &rectangle) in rectangles.iter().enumerate() {
-                let found = lane(&planes, index).concat().concat();
-                assert_close(&vec![vec![found]], &vec![vec![image.planes(rectangle, size)]]);
+            for (found, &rectangle) in found.iter().zip(&rectangles) {
+                let expected = vec![vec![image.planes(rectangle, size)]];
+                assert_close(&vec![vec![planes_of(found)]], &expected, Precision::F32);
             }
         }
     }
@@ -273,16 +356,15 @@ mod against_tract {
                 sizes.truncate(1);
             }
             for size in sizes {
-                let input = tensor(&mut random, size, 3);
-                let index = random.below(LANES);
-                let planes = lane(&input.view().permute(&[1, 0, 2]).unwrap(), index);
-                let expected = tract.run(stage, &planes.concat().concat(), size).unwrap();
+                let mut images = Images::of(1, size, || random.next());
+                let expected = tract.run(stage, &planes_of(&images.0[0]), size).unwrap();
                 let expected = vec![expected.iter().map(numbers).collect()];
+                let outputs = if stage == Stage::Output { 15 } else { 5 };
                 for isa in Isa::available() {
-                    let engine = engine_for(model, stage, isa);
-                    let output = engine.run(&mut input.view(), f32::MIN, &mut workspace).unwrap();
-                    let verdicts = lane(&output, index).concat().into_iter().map(Verdict::new);
-                    assert_close(&vec![verdicts.map(|each| numbers(&each)).collect()], &expected);
+                    let engine = engine_for(model, stage, Precision::F32, isa);
+                    let cells = images.through(&engine, &mut workspace, outputs)[0].concat();
+                    let found = cells.into_iter().map(|cell| numbers(&Verdict::new(cell)));
+                    assert_close(&vec![found.collect()], &expected, Precision::F32);
                 }
             }
         }

@@ -1,19 +1,14 @@
-//! Cuts a pyramid level into equal tiles, eight of which fill the lanes of one run of P.
-//! No level is ever held whole. A cell is one position of P's window.
+//! Cuts a pyramid level into equal tiles, each of which is one run of P. No level is ever held
+//! whole. A cell is one position of P's window.
 
 use std::ops::Range;
 
 use crate::geometry::Size;
 use crate::network::Network;
-use crate::simd::LANES;
 
 /// Larger tiles overlap less, but wide ones outgrow the core's cache and tall ones leave other
 /// threads without work.
-const MOST_POOLED_CELLS: Size = Size { width: 56, height: 96 };
-const MOST_STRIDED_CELLS: Size = Size { width: 32, height: 64 };
-/// A Winograd layer works in whole blocks of this side, and saves about this much of its time.
-const BLOCK: usize = 4;
-const WINOGRAD_GAIN: usize = 2;
+const MOST_CELLS: Size = Size { width: 132, height: 132 };
 
 /// One tile, along one axis.
 pub(super) struct Span {
@@ -42,10 +37,10 @@ struct Cuts {
 }
 
 impl Cuts {
-    fn new(window: usize, stride: usize, side: usize, wanted: usize) -> Self {
+    fn new(window: usize, stride: usize, side: usize, most_cells: usize) -> Self {
         let level_cells = (side - window).div_ceil(stride) + 1;
         let overhang = (level_cells - 1) * stride + window - side;
-        let owned = (level_cells - overhang).div_ceil(wanted);
+        let owned = (level_cells - overhang).div_ceil(level_cells.div_ceil(most_cells));
         let count = (level_cells - overhang).div_ceil(owned);
         Self { window, stride, count, level_cells, tile_cells: owned + overhang, overhang }
     }
@@ -75,25 +70,14 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    /// The cheapest tiling. It depends on the size alone, so results never vary with the threads.
+    /// It depends on the size alone, so results never vary with the threads.
     pub fn new(network: &Network, level: Size) -> Self {
-        let is_pooled = network.layers[0].pool.is_some();
-        let most = if is_pooled { MOST_POOLED_CELLS } else { MOST_STRIDED_CELLS };
-        let window = network.input_side;
-        let stride = network.stride();
-        let choices = |side: usize, most_cells: usize| {
-            let span = if is_pooled { side / stride } else { (side - window) / stride + 1 };
-            let fewest = span.div_ceil(most_cells);
-            (fewest..fewest + LANES).map(move |count| Cuts::new(window, stride, side, count))
-        };
-        let tilings = choices(level.width, most.width).flat_map(|across| {
-            choices(level.height, most.height).map(move |down| Self { across, down })
-        });
-        let cost = |tiling: &Self| {
-            let runs = (tiling.across.count * tiling.down.count).div_ceil(LANES);
-            runs * if is_pooled { tiling.pooled_cost() } else { tiling.strided_cost(network) }
-        };
-        tilings.min_by_key(cost).expect("there are always choices")
+        let cuts =
+            |side, most_cells| Cuts::new(network.input_side, network.stride(), side, most_cells);
+        Self {
+            across: cuts(level.width, MOST_CELLS.width),
+            down: cuts(level.height, MOST_CELLS.height),
+        }
     }
 
     /// Row by row.
@@ -109,28 +93,6 @@ impl Tiling {
     pub fn tile_size(&self) -> Size {
         Size { width: self.across.tile_pixels(), height: self.down.tile_pixels() }
     }
-
-    /// In proportion to the measured times of the classic P's three layers.
-    fn pooled_cost(&self) -> usize {
-        let cells = Size { width: self.across.tile_cells, height: self.down.tile_cells };
-        let blocks =
-            |margin: usize, block: usize| cells.map(|side| (side + margin).div_ceil(block)).area();
-        3 * blocks(4, BLOCK / 2) + 5 * blocks(2, BLOCK) + 13 * blocks(0, BLOCK)
-    }
-
-    fn strided_cost(&self, network: &Network) -> usize {
-        let mut size = self.tile_size();
-        let mut cost = 0;
-        for layer in &network.layers {
-            size = size.map(|side| layer.output_side(side));
-            let places = match layer.stride {
-                1 => size.map(|side| side.next_multiple_of(BLOCK)).area() / WINOGRAD_GAIN,
-                _ => size.area(),
-            };
-            cost += places * layer.weights.len();
-        }
-        cost
-    }
 }
 
 #[cfg(test)]
@@ -138,8 +100,8 @@ mod tests {
     use super::*;
 
     fn check_cuts(window: usize, stride: usize, side: usize, cells: usize) {
-        for wanted in 1..12 {
-            let cuts = Cuts::new(window, stride, side, wanted);
+        for most_cells in [2, 3, 7, 20, 55, MOST_CELLS.width] {
+            let cuts = Cuts::new(window, stride, side, most_cells);
             let spans: Vec<Span> = (0..cuts.count).map(|tile| cuts.span(tile)).collect();
             assert!(spans.iter().flat_map(|span| span.owned.clone()).eq(0..cells));
             let (last, others) = spans.split_last().unwrap();

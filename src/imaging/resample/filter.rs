@@ -1,4 +1,4 @@
-//! The inner loops of the resampler. An output row is pairs of four-channel pixels.
+//! The inner loops of the resampler. A vector holds a pair of four-channel pixels.
 
 #![allow(unsafe_code, reason = "a kernel's loads, whose bounds are checked outside the loop")]
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
@@ -38,7 +38,7 @@ impl RowFilter {
             furthest = furthest.max(firsts[a].max(firsts[b]) + taps);
             self.starts.push([firsts[a] * channels, firsts[b] * channels]);
             let pairs = weights[a * taps..][..taps].iter().zip(&weights[b * taps..]);
-            self.weights.extend(pairs.map(|(&a, &b)| Lanes([a, a, a, a, b, b, b, b])));
+            self.weights.extend(pairs.map(|(&a, &b)| [a, a, a, a, b, b, b, b]));
         }
         self.blended.clear();
         self.blended.resize(furthest * channels + 4, 0.0);
@@ -62,25 +62,32 @@ impl RowFilter {
         }
     }
 
-    /// The horizontal half: `base` plus the filtered row.
+    /// The horizontal half: `base` plus the filtered row, as pixels of `PITCH` channels.
     #[inline(always)]
-    pub fn filter<S: Simd>(&self, s: S, base: f32, output: &mut [Lanes]) {
+    pub fn filter<S: Simd, const PITCH: usize>(&self, s: S, base: f32, output: &mut [f32]) {
         // Constant lengths unroll the common cases.
         match self.taps {
-            1 => self.filter_with(s, 1, base, output),
-            2 => self.filter_with(s, 2, base, output),
-            3 => self.filter_with(s, 3, base, output),
-            4 => self.filter_with(s, 4, base, output),
-            taps => self.filter_with(s, taps, base, output),
+            1 => self.filter_with::<S, PITCH>(s, 1, base, output),
+            2 => self.filter_with::<S, PITCH>(s, 2, base, output),
+            3 => self.filter_with::<S, PITCH>(s, 3, base, output),
+            4 => self.filter_with::<S, PITCH>(s, 4, base, output),
+            taps => self.filter_with::<S, PITCH>(s, taps, base, output),
         }
     }
 
     #[inline(always)]
-    fn filter_with<S: Simd>(&self, s: S, taps: usize, base: f32, output: &mut [Lanes]) {
+    fn filter_with<S: Simd, const PITCH: usize>(
+        &self,
+        s: S,
+        taps: usize,
+        base: f32,
+        output: &mut [f32],
+    ) {
+        assert!(2 * PITCH * self.starts.len() + 4 - PITCH <= output.len());
         let row = self.blended.as_ptr();
         let channels = self.channels;
         let weights = self.weights.as_slice();
-        for (pair, (output, &[a, b])) in output.iter_mut().zip(&self.starts).enumerate() {
+        for (pair, &[a, b]) in self.starts.iter().enumerate() {
             let mut sum = s.splat(base);
             for tap in 0..taps {
                 // SAFETY: `set` stored `taps` weights for each pair, and made the row four floats
@@ -94,7 +101,11 @@ impl RowFilter {
                 };
                 sum = s.mul_add(s.load_halves(a, b), s.load(weight), sum);
             }
-            s.store(sum, output);
+            for (half, pixel) in s.to_array(sum).as_chunks::<4>().0.iter().enumerate() {
+                let at = (2 * pair + half) * PITCH;
+                // SAFETY: as asserted, there is room. The next pixel overwrites any spare channel.
+                unsafe { output.get_unchecked_mut(at..at + 4) }.copy_from_slice(pixel);
+            }
         }
     }
 }
@@ -122,7 +133,7 @@ fn blend_in_blocks<S: Simd, const N: usize>(
         }
         let targets = output[start..start + block].as_chunks_mut().0;
         for i in 0..N {
-            s.store_unaligned(sums[i], &mut targets[i]);
+            s.store(sums[i], &mut targets[i]);
         }
     }
 }

@@ -6,7 +6,7 @@ use self::filter::RowFilter;
 use super::Scaling;
 use crate::Pixels;
 use crate::geometry::{Rect, Size};
-use crate::simd::{Isa, Kernel, Lanes, Simd};
+use crate::simd::{Isa, Kernel, LANES, Simd, rounded};
 
 const CACHE_LINE: usize = 64;
 const ROWS_AHEAD: usize = 4;
@@ -97,15 +97,16 @@ impl Resampler {
         self.down.span.clone().map(|y| &source.row(y)[bytes.clone()]).collect()
     }
 
-    /// One output row, as pairs of pixels of four channels. Channels past the source's are junk.
+    /// One output row, as pixels of three or four channels, of which any past the source's are junk.
+    /// `output` must have room for two more pixels of junk after them.
     #[inline(always)]
-    pub fn row<S: Simd>(
+    pub fn row<S: Simd, const PITCH: usize>(
         &mut self,
         s: S,
         rows: &[&[u8]],
         y: usize,
         scaling: Scaling,
-        output: &mut [Lanes],
+        output: &mut [f32],
     ) {
         let (first, weights) = self.down.of(y);
         // Short parts of many rows are a pattern that the CPU does not foresee.
@@ -119,17 +120,17 @@ impl Resampler {
         // Whatever share of a pixel lies outside the image is left at `black`.
         let base = (scaling.offset - scaling.black) * weights.iter().sum::<f32>();
         self.filter.blend(s, &rows[first..first + weights.len()], weights, scaling.gain, base);
-        self.filter.filter(s, scaling.black, output);
+        self.filter.filter::<S, PITCH>(s, scaling.black, output);
     }
 
     /// Every pixel of an output of this size, row by row.
     #[cfg(any(test, feature = "tract"))]
     pub fn all_rows(&mut self, rows: &[&[u8]], size: Size, scaling: Scaling) -> Vec<[f32; 4]> {
-        let mut row = vec![Lanes::ZERO; size.width.div_ceil(2)];
+        let mut row = vec![0.0; 4 * size.width + LANES];
         let mut pixels = Vec::with_capacity(size.area());
         for y in 0..size.height {
-            self.row(crate::simd::Portable, rows, y, scaling, &mut row);
-            pixels.extend(row.iter().flat_map(|pair| pair.0.as_chunks().0).take(size.width));
+            self.row::<_, 4>(crate::simd::Portable, rows, y, scaling, &mut row);
+            pixels.extend(&row.as_chunks().0[..size.width]);
         }
         pixels
     }
@@ -154,17 +155,28 @@ impl Kernel for ToBytes<'_> {
         let Size { width, height } = self.size;
         let channels = self.source.order().channels();
         let mut resampler = Resampler::default();
-        let mut row = vec![Lanes::ZERO; width.div_ceil(2)];
+        let mut row = vec![0.0; 4 * width + LANES];
         let rows = resampler.aim(self.source, self.rect, self.size);
         let mut bytes = Vec::with_capacity(width * height * channels);
         for y in 0..height {
-            resampler.row(s, &rows, y, Scaling::NONE, &mut row);
-            for pixel in row.iter().flat_map(|pair| pair.0.chunks(4)).take(width) {
-                bytes.extend(pixel[..channels].iter().map(|value| (value + 0.5) as u8));
+            if channels == 3 {
+                resampler.row::<S, 3>(s, &rows, y, Scaling::NONE, &mut row);
+                bytes.extend(row[..3 * width].iter().map(to_byte));
+            } else {
+                resampler.row::<S, 4>(s, &rows, y, Scaling::NONE, &mut row);
+                for pixel in row.chunks(4).take(width) {
+                    bytes.extend(pixel[..channels].iter().map(to_byte));
+                }
             }
         }
         bytes
     }
+}
+
+/// Halves round up. A cast would do the same, but it saturates, and so does not vectorise.
+#[inline(always)]
+fn to_byte(value: &f32) -> u8 {
+    rounded(value + 1.0 / 4096.0) as u8
 }
 
 #[cfg(test)]

@@ -1,118 +1,179 @@
-//! Direct convolution with any kernel, which covers dense layers too. These hold most of a model's
-//! weights, so they are read where they lie: packing them would be most of a short run's time.
+//! Direct convolution with any kernel and stride, which covers dense layers too.
 
-use std::array::from_ref;
-use std::sync::Arc;
-
-use super::{Band, accumulate};
+use super::activation::Activation;
+use super::matrix::{Matrix, QUAD, Quad, Shape};
+use super::product::Rows;
+use super::{Band, Number, Pace, Scratch, Step};
 use crate::network::Layer;
-use crate::simd::{Isa, Kernel, Lanes, Simd};
+use crate::simd::{Isa, Kernel, LANES, Simd};
 
-pub(crate) struct Direct {
-    layer: Arc<Layer>,
+/// The rows that one call makes. Each call converts again the few that it shares with the last.
+const ROWS: usize = 3;
+
+pub(crate) struct Direct<T> {
+    kernel: usize,
+    stride: usize,
+    padding: usize,
+    multiply_adds: usize,
+    /// Where the words of each row of the kernel start in a line. Spare channels are left out.
+    words: Vec<usize>,
+    matrix: Matrix<T>,
+    activations: Vec<Activation>,
 }
 
-impl Direct {
-    /// PReLU is applied unless the layer has a pool, which then does it.
-    pub fn new(layer: &Arc<Layer>) -> Self {
-        Self { layer: layer.clone() }
+impl<T: Number> Direct<T> {
+    /// For an input whose pixels have this pitch.
+    pub fn pack(layer: &Layer, pitch: usize, isa: Isa) -> Self {
+        let kernel = layer.kernel();
+        let is_weighed = |place: &usize| place % pitch < layer.inputs() && place / pitch < kernel;
+        let words: Vec<usize> =
+            (0..kernel * pitch).step_by(T::PER_WORD).filter(is_weighed).collect();
+        // For each term that has one, its place among an output's weights.
+        let mut taps = Vec::new();
+        let places = words.iter().flat_map(|&word| word..word + T::PER_WORD);
+        let terms = (0..kernel).flat_map(|y| places.clone().map(move |place| (y, place)));
+        for (term, (y, place)) in terms.enumerate().filter(|(_, (_, place))| is_weighed(place)) {
+            taps.push((term, (place % pitch * kernel + y) * kernel + place / pitch));
+        }
+        let fill = |first: usize, quads: &mut [Quad]| {
+            let outputs = layer.flat_weights().chunks_exact(taps.len()).skip(first).take(QUAD);
+            for (i, weights) in outputs.enumerate() {
+                taps.iter().for_each(|&(term, tap)| quads[term][i] = weights[tap]);
+            }
+        };
+        let terms = kernel * words.len() * T::PER_WORD;
+        let matrix = Matrix::pack(Shape { groups: 1, terms, outputs: layer.outputs() }, isa, fill);
+        Self {
+            kernel,
+            stride: layer.stride,
+            padding: layer.padding,
+            multiply_adds: layer.weights.len(),
+            words,
+            activations: Activation::all_of(layer, &matrix.units),
+            matrix,
+        }
     }
 
-    pub fn layer(&self) -> &Layer {
-        &self.layer
+    fn rows_read(&self, made: usize) -> usize {
+        (made - 1) * self.stride + self.kernel
+    }
+}
+
+impl<T: Number> Step for Direct<T> {
+    fn name(&self) -> &'static str {
+        "direct"
     }
 
-    /// Makes one row.
-    pub fn run(&self, isa: Isa, band: Band, patch: &mut Vec<Lanes>) {
-        // With fewer columns, it takes more channels to keep the multipliers busy.
-        match band.to.width {
-            ..3 => isa.run(Job::<1, 8> { layer: &self.layer, band, patch }),
-            _ => isa.run(Job::<3, 4> { layer: &self.layer, band, patch }),
+    fn pace(&self) -> Pace {
+        let Self { stride, padding, .. } = *self;
+        Pace { made: ROWS, read: self.rows_read(ROWS), advance: ROWS * stride, padding, tile: 1 }
+    }
+
+    fn side_after(&self, side: usize) -> usize {
+        (side + 2 * self.padding - self.kernel) / self.stride + 1
+    }
+
+    fn pitch(&self) -> usize {
+        self.activations.len() * LANES
+    }
+
+    fn multiply_adds(&self) -> usize {
+        self.multiply_adds
+    }
+
+    fn run(&self, isa: Isa, band: Band, scratch: &mut Scratch) {
+        let Band { from, to, top, .. } = band;
+        let Scratch { factors, units, starts, offsets, sums } = scratch;
+        let made = ROWS.min(to.size.height - top);
+        let image_len = self.rows_read(made) * from.line;
+        let values = T::buffer(factors).take(from.images * image_len);
+        isa.run(Convert { layer: self, band: &band, image_len, values, units });
+
+        offsets.clear();
+        for y in 0..self.kernel {
+            offsets.extend(self.words.iter().map(|word| y * from.line + word));
+        }
+        starts.clear();
+        for image in 0..to.images {
+            starts.extend(
+                (0..to.size.width).map(|x| image * image_len + x * self.stride * from.pitch),
+            );
+        }
+        let sums = sums.take(starts.len() * self.matrix.width);
+        for y in 0..made {
+            let values = &values[y * self.stride * from.line..];
+            self.matrix.multiply(isa, Rows { values, starts, offsets, group_step: 0 }, sums);
+            let row = &mut band.output[to.write_at(top + y)..];
+            isa.run(Activate { layer: self, sums, units, row, line: to.line });
         }
     }
 }
 
-/// Sums `P` columns by `C` channels at a time.
-struct Job<'a, const P: usize, const C: usize> {
-    layer: &'a Layer,
-    band: Band<'a>,
-    patch: &'a mut Vec<Lanes>,
+/// From the rows that a call reads to `[image][row][column][channel]`.
+struct Convert<'a, T> {
+    layer: &'a Direct<T>,
+    band: &'a Band<'a>,
+    image_len: usize,
+    values: &'a mut [T],
+    units: &'a mut Vec<f32>,
 }
 
-impl<const P: usize, const C: usize> Kernel for Job<'_, P, C> {
+impl<T: Number> Kernel for Convert<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let Self { layer, band, patch } = self;
-        let to = band.to;
-        let weights = layer.flat_weights();
-        let len = weights.len() / to.channels;
-        patch.resize(patch.len().max(len * P), Lanes::ZERO);
-        let patch = &mut patch.as_chunks_mut::<P>().0[..len];
-        for left in (0..to.width).step_by(P) {
-            // The last block overlaps the one before.
-            let left = left.min(to.width - P);
-            gather(&band, layer.kernel(), left, patch);
-            let output = to.row_mut(band.output, band.top);
-            for first in (0..to.channels).step_by(C) {
-                let mut rows = [weights; C];
-                for c in 0..C {
-                    rows[c] = &weights[(first + c).min(to.channels - 1) * len..][..len];
-                }
-                let sums = multiply(s, patch, rows);
-                for c in 0..C {
-                    let channel = first + c;
-                    if channel < to.channels {
-                        for p in 0..P {
-                            let mut value = s.add(sums[p][c], s.splat(layer.bias[channel]));
-                            if layer.pool.is_none() {
-                                value = s.prelu(value, s.splat(layer.slopes[channel]));
-                            }
-                            s.store(value, &mut output[channel * to.stride + left + p]);
-                        }
-                    }
-                }
-            }
+        let Band { input, from, top, .. } = *self.band;
+        let first = top * self.layer.stride;
+        let rows = first..first + self.image_len / from.line;
+        self.units.clear();
+        for (image, target) in self.values.chunks_exact_mut(self.image_len).enumerate() {
+            let line = |y| input[from.read_at(y) + image * from.line..][..from.line].as_chunks().0;
+            self.units.push(T::convert(
+                s,
+                rows.clone().map(line),
+                self.layer.matrix.input_limit,
+                target,
+            ));
         }
     }
 }
 
-/// The values under `P` adjacent kernels, in the weights' order: `[input][row][column]`.
-#[inline(always)]
-fn gather<const P: usize>(band: &Band, kernel: usize, left: usize, patch: &mut [[Lanes; P]]) {
-    for y in 0..kernel {
-        let lines = band.from.row(band.input, band.top + y).chunks_exact(band.from.stride);
-        for (line, taps) in lines.zip(patch.chunks_exact_mut(kernel * kernel)) {
-            for x in 0..kernel {
-                taps[y * kernel + x].copy_from_slice(&line[left + x..][..P]);
+/// From the sums of one row to that row.
+struct Activate<'a, T> {
+    layer: &'a Direct<T>,
+    sums: &'a [f32],
+    units: &'a [f32],
+    row: &'a mut [f32],
+    line: usize,
+}
+
+impl<T: Number> Kernel for Activate<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        let Direct { matrix, activations, .. } = self.layer;
+        let images = self.sums.chunks_exact(self.sums.len() / self.units.len()).zip(self.units);
+        for ((sums, &unit), line) in images.zip(self.row.chunks_mut(self.line)) {
+            let sums = sums.as_chunks().0;
+            let line = line.as_chunks_mut().0;
+            let width = sums.len() / (matrix.width / LANES);
+            assert!(width * activations.len() <= line.len());
+            assert!(activations.len() <= matrix.width / LANES);
+            for (vector, activation) in activations.iter().enumerate() {
+                let activation = activation.load(s, unit);
+                for x in 0..width {
+                    // SAFETY: as asserted, both have this vector for each of the pixels.
+                    let (sums, target) = unsafe {
+                        (
+                            sums.get_unchecked(x * (matrix.width / LANES) + vector),
+                            line.get_unchecked_mut(x * activations.len() + vector),
+                        )
+                    };
+                    s.store(activation.of(s, s.load(sums)), target);
+                }
             }
         }
     }
-}
-
-#[inline(always)]
-fn multiply<S: Simd, const P: usize, const C: usize>(
-    s: S,
-    patch: &[[Lanes; P]],
-    rows: [&[f32]; C],
-) -> [[S::V; C]; P] {
-    assert!(rows.iter().all(|row| row.len() == patch.len()));
-    let mut sums = [[s.splat(0.0); C]; P];
-    let next_rows = rows[C - 1].as_ptr_range().end;
-    for i in 0..patch.len() {
-        // Rows are too short for the CPU to get ahead of them by itself.
-        s.prefetch(next_rows.wrapping_add(i * C));
-        let mut weights = [&[0.0]; C];
-        for c in 0..C {
-            // SAFETY: every row is as long as the patch.
-            weights[c] = from_ref(unsafe { rows[c].get_unchecked(i) });
-        }
-        let mut values = [s.splat(0.0); P];
-        for p in 0..P {
-            values[p] = s.load(&patch[i][p]);
-        }
-        accumulate(s, &mut sums, values, weights);
-    }
-    sums
 }

@@ -1,90 +1,91 @@
 //! From a tensor's rows to transformed tiles.
 
-use super::lines::{SPAN, input_line};
-use super::{Block, DEPTH, TILES};
-use crate::backend::cpu::kernels::Ring;
-use crate::simd::{Channels, Convolution, Lanes};
+use std::iter::once;
 
-pub(super) struct TransformInput<'a, const N: usize, const M: usize> {
-    pub sources: [&'a [Lanes]; SPAN],
+use super::Tile;
+use super::lines::{SPAN, input_line};
+use crate::backend::cpu::kernels::{Number, Ring};
+use crate::simd::{Kernel, LANES, Lanes, Simd};
+
+pub(super) struct TransformInput<'a, T, const M: usize> {
+    pub input: &'a [f32],
     pub from: Ring,
-    pub left: usize,
-    pub tiles: usize,
-    pub values: &'a mut [Block<N>],
+    /// Where the tiles' rows start in `input`.
+    pub sources: [usize; SPAN],
+    pub tiles: &'a [Tile],
+    pub limit: f32,
+    /// Room for one tile.
+    pub spare: &'a mut [f32],
+    /// `[tile][position][channel]`
+    pub values: &'a mut [T],
+    pub units: &'a mut Vec<f32>,
 }
 
-impl<const N: usize, const M: usize> Convolution<N> for TransformInput<'_, N, M> {
+impl<T: Number, const M: usize> Kernel for TransformInput<'_, T, M> {
+    type Output = ();
+
     #[inline(always)]
-    fn run<S: Channels<N>>(self, s: S) {
-        let Self { sources, from, left, tiles, values } = self;
-        let width = from.padded_width();
-        assert!(tiles <= TILES && left + (tiles - 1) * M < width && width <= from.stride);
-        assert!(sources.iter().all(|row| row.len() == from.row_len()));
-        for vector in 0..from.channels.div_ceil(N) {
-            let block = &mut values[vector / DEPTH];
-            let place = vector % DEPTH;
-            for tile in 0..tiles {
-                let corner = left + tile * M;
-                let last = width - 1 - corner;
-                let mut starts = [0; N];
-                for n in 0..N {
-                    // A spare channel repeats the last one.
-                    starts[n] = (vector * N + n).min(from.channels - 1) * from.stride + corner;
-                    // Channels are too far apart for the CPU to foresee the next one.
-                    for y in 0..M + 2 {
-                        let next = sources[y].as_ptr().wrapping_add(starts[n] + N * from.stride);
-                        s.prefetch(next.wrapping_add(2));
-                        s.prefetch(next.wrapping_add(4));
-                    }
-                }
-                // SAFETY: as asserted, each row has these channels, and `last` more columns of them.
+    fn run<S: Simd>(self, s: S) {
+        let Self { input, from, sources, tiles, limit, spare, values, units } = self;
+        let targets = values.chunks_exact_mut(spare.len());
+        let spare = spare.as_chunks_mut().0;
+        let vectors = spare.len() / ((M + 2) * (M + 2));
+        let lowest = sources.into_iter().fold(0, usize::max);
+        units.clear();
+        for (tile, target) in tiles.iter().zip(targets) {
+            let corner = &input[tile.image * from.line + tile.left * from.pitch..];
+            assert!(lowest + (M + 1) * from.pitch + vectors * LANES <= corner.len());
+            for vector in 0..vectors {
+                // SAFETY: as asserted, every pixel of the tile has this vector, and `vectors` was
+                // counted from the length of `spare`.
                 unsafe {
-                    // The usual case is apart, so that its offsets are constants.
-                    if last > M {
-                        transform::<S, N, M>(s, &sources, starts, M + 1, block, place, tile);
-                    } else {
-                        transform::<S, N, M>(s, &sources, starts, last, block, place, tile);
-                    }
+                    let first = corner.as_ptr().add(vector * LANES);
+                    transform::<S, M>(
+                        s,
+                        first,
+                        sources,
+                        from.pitch,
+                        spare.as_mut_ptr().add(vector),
+                        vectors,
+                    );
                 }
             }
+            units.push(T::convert(s, once(&*spare), limit, target));
         }
     }
 }
 
-/// A tile that hangs over the edge repeats its last column.
+/// One vector of a tile's channels.
 ///
 /// # Safety
-/// Each start plus `last` must lie inside every source.
+/// Each of the rows from `first` must have a vector in `M + 2` pixels, and `target` room for one
+/// at each position, `step` apart.
 #[inline(always)]
-unsafe fn transform<S: Channels<N>, const N: usize, const M: usize>(
+unsafe fn transform<S: Simd, const M: usize>(
     s: S,
-    sources: &[&[Lanes]; SPAN],
-    starts: [usize; N],
-    last: usize,
-    block: &mut Block<N>,
-    place: usize,
-    tile: usize,
+    first: *const f32,
+    rows: [usize; SPAN],
+    pitch: usize,
+    target: *mut Lanes,
+    step: usize,
 ) {
     let mut half = [[s.splat(0.0); SPAN]; SPAN];
     for x in 0..M + 2 {
         let mut line = [s.splat(0.0); SPAN];
         for y in 0..M + 2 {
-            let mut values = [&Lanes::ZERO; N];
-            for n in 0..N {
-                // SAFETY: the caller's promise.
-                values[n] = unsafe { sources[y].get_unchecked(starts[n] + x.min(last)) };
-            }
-            line[y] = s.load_apart(values);
+            // SAFETY: the caller's promise.
+            line[y] = s.load(unsafe { &*first.add(rows[y] + x * pitch).cast() });
         }
-        let line = input_line::<S, M>(s, line);
+        let line = input_line(s, line);
         for y in 0..M + 2 {
             half[y][x] = line[y];
         }
     }
     for y in 0..M + 2 {
-        let line = input_line::<S, M>(s, half[y]);
+        let line = input_line(s, half[y]);
         for x in 0..M + 2 {
-            s.stash(line[x], &mut block.0[y * (M + 2) + x][place][tile]);
+            // SAFETY: the caller's promise.
+            s.store(line[x], unsafe { &mut *target.add((y * (M + 2) + x) * step) });
         }
     }
 }

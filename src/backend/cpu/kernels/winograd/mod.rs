@@ -1,146 +1,149 @@
 //! 3x3 convolution by Winograd's F(4x4, 3x3) and F(3x3, 3x3), which need 4 and 3.24 times fewer
-//! multiplies. Lanes are independent inputs, so the transforms need no shuffles between them.
+//! multiplies. Each position in a transformed tile has a matrix of its own.
 
 mod input;
 mod lines;
-mod multiply;
 mod output;
-mod weights;
 
 use std::array::from_fn;
 
 use self::input::TransformInput;
-use self::lines::SPAN;
-use self::multiply::Multiply;
+use self::lines::{KERNEL_TRANSFORM, SPAN};
 use self::output::TransformOutput;
-use self::weights::pack_panel;
-use super::Band;
-use super::panels::Panels;
+use super::activation::Activation;
+use super::matrix::{Matrix, QUAD, Quad, Shape};
+use super::product::Rows;
+use super::{Band, Number, Pace, Scratch, Step};
 use crate::network::Layer;
-use crate::simd::{Convolver, Isa, Lanes};
+use crate::simd::{Isa, LANES};
 
-/// One product sums so many tiles for a panel.
-const TILES: usize = 3;
-/// The vectors of channels in a block. A panel's products fill `N` blocks.
-const DEPTH: usize = 4;
-/// Room for the usual layers. Pages cost nothing until they are used, but moving them does.
-const RESERVED_BLOCKS: usize = 32;
+/// So many tiles are multiplied at once. More would leave the cache, and fewer would have the
+/// weights read more often.
+const TILES: usize = 12;
 
-/// Some channels of some adjacent tiles, transformed: `[position in the tile][vector][tile]`.
-/// Its fixed shape makes every offset in the kernels a constant.
-#[derive(Clone)]
-#[repr(align(64))]
-struct Block<const N: usize>([[[[Lanes; N]; TILES]; DEPTH]; SPAN * SPAN]);
-
-/// Scratch memory, for vectors of one channel or of two.
-#[derive(Default)]
-pub(crate) struct Blocks {
-    narrow: Vec<Block<1>>,
-    wide: Vec<Block<2>>,
-}
-
-pub(crate) struct Winograd {
-    /// The side of an output tile: 3 or 4.
-    tile: usize,
-    inputs: usize,
+/// With output tiles whose side is `M`: 3 or 4.
+pub(crate) struct Winograd<T, const M: usize> {
     padding: usize,
-    shape: Panels,
-    /// For each panel.
-    weights: Vec<Vec<f32>>,
-    bias: Vec<f32>,
-    slopes: Option<Vec<f32>>,
+    multiply_adds: usize,
+    /// The inputs, rounded up to whole vectors.
+    depth: usize,
+    matrix: Matrix<T>,
+    activations: Vec<Activation>,
 }
 
-impl Winograd {
-    /// PReLU is applied unless the layer has a pool, which then does it.
-    pub fn pack(layer: &Layer, tile: usize, isa: Isa) -> Self {
-        let shape = match layer.inputs() {
-            // A first layer waits on memory, and its three colours do not fill wide vectors.
-            ..=3 => Panels::new(layer.outputs(), 1),
-            _ => Panels::widest(layer.outputs(), isa),
-        };
-        let pack = |panel| pack_panel(layer, tile, panel * shape.width, shape.per_vector);
+/// Where a tile lies in a row.
+#[derive(Clone, Copy, Default)]
+struct Tile {
+    image: usize,
+    left: usize,
+}
+
+impl<T: Number, const M: usize> Winograd<T, M> {
+    const POSITIONS: usize = (M + 2) * (M + 2);
+
+    pub fn pack(layer: &Layer, isa: Isa) -> Self {
+        let terms = layer.inputs().next_multiple_of(T::PER_WORD);
+        let shape = Shape { groups: Self::POSITIONS, terms, outputs: layer.outputs() };
+        let matrix = Matrix::pack(shape, isa, |first, quads| Self::transform(layer, first, quads));
         Self {
-            tile,
-            inputs: layer.inputs(),
             padding: layer.padding,
-            shape,
-            weights: (0..shape.count).map(pack).collect(),
-            bias: layer.bias.clone(),
-            slopes: layer.pool.is_none().then(|| layer.slopes.clone()),
+            multiply_adds: layer.weights.len(),
+            depth: layer.inputs().next_multiple_of(LANES),
+            activations: Activation::all_of(layer, &matrix.units),
+            matrix,
         }
     }
 
-    pub fn tile(&self) -> usize {
-        self.tile
-    }
-
-    pub fn padding(&self) -> usize {
-        self.padding
-    }
-
-    pub fn outputs(&self) -> usize {
-        self.bias.len()
-    }
-
-    /// Makes one row of tiles. They are written whole, so the output's stride must have room.
-    pub fn run(&self, isa: Isa, band: Band, scratch: &mut Blocks) {
-        match self.shape.wide(isa) {
-            Some(wide) => self.run_on(wide, band, &mut scratch.wide),
-            None => self.run_on(isa, band, &mut scratch.narrow),
-        }
-    }
-
-    fn run_on<const N: usize>(
-        &self,
-        isa: impl Convolver<N>,
-        band: Band,
-        scratch: &mut Vec<Block<N>>,
-    ) {
-        let needed = N + self.inputs.div_ceil(DEPTH * N);
-        if scratch.len() < needed {
-            scratch.reserve(needed.max(RESERVED_BLOCKS) - scratch.len());
-            scratch.resize(needed, Block([[[[Lanes::ZERO; N]; TILES]; DEPTH]; SPAN * SPAN]));
-        }
-        match self.tile {
-            4 => self.run_with::<N, 4>(isa, band, &mut scratch[..needed]),
-            _ => self.run_with::<N, 3>(isa, band, &mut scratch[..needed]),
-        }
-    }
-
-    fn run_with<const N: usize, const M: usize>(
-        &self,
-        isa: impl Convolver<N>,
-        band: Band,
-        scratch: &mut [Block<N>],
-    ) {
-        let Band { input, from, output, to, top } = band;
-        let (products, values) = scratch.split_first_chunk_mut().expect("`run_on` sized it");
-        let sources = from_fn(|y| from.row(input, top + y));
-        let targets: [usize; M] = from_fn(|y| to.row_start(top + y));
-        let inputs = self.inputs.div_ceil(N);
-        let across = to.width.div_ceil(M);
-        // Groups of even sizes, because a lone tile cannot keep the multipliers busy.
-        let groups = across.div_ceil(TILES);
-        for group in 0..groups {
-            let first = group * across / groups;
-            let tiles = (group + 1) * across / groups - first;
-            let left = first * M;
-            isa.convolve(TransformInput::<N, M> { sources, from, left, tiles, values });
-            for (panel, weights) in self.weights.iter().enumerate() {
-                let width = self.shape.width;
-                let channels = panel * width..self.outputs().min((panel + 1) * width);
-                Multiply { inputs, values, weights, products }.run(isa, tiles, channels.len());
-                isa.convolve(TransformOutput::<N, M> {
-                    products,
-                    tiles,
-                    output: &mut output[channels.start * to.stride + left..],
-                    rows: targets,
-                    stride: to.stride,
-                    slopes: self.slopes.as_ref().map(|slopes| &slopes[channels.clone()]),
-                    bias: &self.bias[channels],
-                });
+    /// From the kernels of four outputs to `[position][input]`.
+    fn transform(layer: &Layer, first: usize, quads: &mut [Quad]) {
+        let mix = |shares: &[f32; 3], taps: &[Quad; 3]| -> Quad {
+            from_fn(|i| shares[0] * taps[0][i] + shares[1] * taps[1][i] + shares[2] * taps[2][i])
+        };
+        let terms = quads.len() / Self::POSITIONS;
+        let kernels = layer.flat_weights().as_chunks::<9>().0;
+        for input in 0..layer.inputs() {
+            // `[column][row]`
+            let mut taps = [[[0.0; QUAD]; 3]; 3];
+            for i in 0..QUAD.min(layer.outputs() - first) {
+                let kernel = &kernels[(first + i) * layer.inputs() + input];
+                (0..9).for_each(|tap| taps[tap % 3][tap / 3][i] = kernel[tap]);
             }
+            for (y, down) in KERNEL_TRANSFORM[..M + 2].iter().enumerate() {
+                let row = [mix(down, &taps[0]), mix(down, &taps[1]), mix(down, &taps[2])];
+                for (x, across) in KERNEL_TRANSFORM[..M + 2].iter().enumerate() {
+                    quads[(y * (M + 2) + x) * terms + input] = mix(across, &row);
+                }
+            }
+        }
+    }
+}
+
+impl<T: Number, const M: usize> Step for Winograd<T, M> {
+    fn name(&self) -> &'static str {
+        if M == 4 { "winograd 4" } else { "winograd 3" }
+    }
+
+    fn pace(&self) -> Pace {
+        Pace { made: M, read: M + 2, advance: M, padding: self.padding, tile: M }
+    }
+
+    fn side_after(&self, side: usize) -> usize {
+        side + 2 * self.padding - 2
+    }
+
+    fn pitch(&self) -> usize {
+        self.activations.len() * LANES
+    }
+
+    fn multiply_adds(&self) -> usize {
+        self.multiply_adds
+    }
+
+    fn run(&self, isa: Isa, band: Band, scratch: &mut Scratch) {
+        let Band { input, from, output, to, top } = band;
+        let Self { depth, ref matrix, ref activations, .. } = *self;
+        let Scratch { factors, units, starts, offsets, sums } = scratch;
+        let tile_len = Self::POSITIONS * depth;
+        let values = T::buffer(factors).take(TILES * tile_len);
+        let sums = sums.take(tile_len.max(TILES * Self::POSITIONS * matrix.width));
+        offsets.clear();
+        offsets.extend((0..matrix.terms).step_by(T::PER_WORD));
+        starts.clear();
+        starts.extend((0..TILES).map(|tile| tile * tile_len));
+        let sources: [usize; SPAN] = from_fn(|y| from.read_at(top + y));
+        let targets: [usize; M] = from_fn(|y| to.write_at(top + y));
+
+        let across = to.size.width.div_ceil(M);
+        let count = to.images * across;
+        for first in (0..count).step_by(TILES) {
+            let tile = |number: usize| Tile { image: number / across, left: number % across * M };
+            let tiles: [Tile; TILES] = from_fn(|i| tile(first + i));
+            let tiles = &tiles[..TILES.min(count - first)];
+            let spare = &mut sums[..tile_len];
+            let limit = matrix.input_limit;
+            isa.run(TransformInput::<T, M> {
+                input,
+                from,
+                sources,
+                tiles,
+                limit,
+                spare,
+                values,
+                units,
+            });
+            let starts = &starts[..tiles.len()];
+            matrix.multiply(isa, Rows { values, starts, offsets, group_step: depth }, sums);
+            let width = matrix.width;
+            isa.run(TransformOutput {
+                sums,
+                width,
+                tiles,
+                units,
+                activations,
+                output,
+                to,
+                targets,
+            });
         }
     }
 }

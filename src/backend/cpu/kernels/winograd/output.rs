@@ -1,81 +1,58 @@
-//! From products to a tensor's rows, with the bias and perhaps PReLU.
+//! From the sums of transformed tiles to a tensor's rows.
 
+use super::Tile;
 use super::lines::{SPAN, output_line};
-use super::{Block, DEPTH, TILES};
-use crate::simd::{Channels, Convolution, Lanes};
+use crate::backend::cpu::kernels::Ring;
+use crate::backend::cpu::kernels::activation::Activation;
+use crate::simd::{Kernel, LANES, Simd};
 
-/// For one panel.
-pub(super) struct TransformOutput<'a, const N: usize, const M: usize> {
-    pub products: &'a [Block<N>; N],
-    pub tiles: usize,
-    pub output: &'a mut [Lanes],
-    /// Where in `output` the rows of the first channel's first tile start.
-    pub rows: [usize; M],
-    pub stride: usize,
-    pub bias: &'a [f32],
-    pub slopes: Option<&'a [f32]>,
+pub(super) struct TransformOutput<'a, const M: usize> {
+    /// `[tile][position][output]`, with room for `width` outputs.
+    pub sums: &'a [f32],
+    pub width: usize,
+    pub tiles: &'a [Tile],
+    pub units: &'a [f32],
+    pub activations: &'a [Activation],
+    pub output: &'a mut [f32],
+    pub to: Ring,
+    /// Where the tiles' rows start in `output`.
+    pub targets: [usize; M],
 }
 
-impl<const N: usize, const M: usize> Convolution<N> for TransformOutput<'_, N, M> {
-    #[inline(always)]
-    fn run<S: Channels<N>>(self, s: S) {
-        // Two copies, so that neither has a branch among its registers.
-        match self.slopes {
-            Some(slopes) => self.run_with(s, Some(slopes)),
-            None => self.run_with(s, None),
-        }
-    }
-}
+impl<const M: usize> Kernel for TransformOutput<'_, M> {
+    type Output = ();
 
-impl<const N: usize, const M: usize> TransformOutput<'_, N, M> {
     #[inline(always)]
-    fn run_with<S: Channels<N>>(self, s: S, slopes: Option<&[f32]>) {
-        let Self { products, tiles, output, rows, stride, bias, .. } = self;
-        assert!(tiles <= TILES && !bias.is_empty());
-        let reach = (bias.len() - 1) * stride + tiles * M;
-        assert!(rows.iter().all(|row| row + reach <= output.len()));
-        for vector in 0..bias.len().div_ceil(N) {
-            let block = &products[vector / DEPTH];
-            let mut starts = [0; N];
-            let mut biases = [0.0; N];
-            let mut own_slopes = [0.0; N];
-            for n in 0..N {
-                // A spare channel repeats the last one.
-                let channel = (vector * N + n).min(bias.len() - 1);
-                starts[n] = channel * stride;
-                biases[n] = bias[channel];
-                if let Some(slopes) = slopes {
-                    own_slopes[n] = slopes[channel];
-                }
-            }
-            for tile in 0..tiles {
+    fn run<S: Simd>(self, s: S) {
+        let Self { sums, width, tiles, units, activations, output, to, targets } = self;
+        let lowest = targets.into_iter().fold(0, usize::max);
+        let all_sums = sums.chunks_exact((M + 2) * (M + 2) * width);
+        for ((tile, &unit), sums) in tiles.iter().zip(units).zip(all_sums) {
+            let corner = &mut output[tile.image * to.line + tile.left * to.pitch..];
+            assert!(lowest + M * to.pitch <= corner.len());
+            assert!(activations.len() * LANES <= width.min(to.pitch));
+            for (vector, activation) in activations.iter().enumerate() {
                 let mut half = [[s.splat(0.0); SPAN]; M];
                 for x in 0..M + 2 {
                     let mut line = [s.splat(0.0); SPAN];
                     for y in 0..M + 2 {
-                        line[y] = s.load_stashed(&block.0[y * (M + 2) + x][vector % DEPTH][tile]);
+                        let at = (y * (M + 2) + x) * width + vector * LANES;
+                        // SAFETY: as asserted, each position's sums have this vector.
+                        line[y] = s.load(unsafe { &*sums.as_ptr().add(at).cast() });
                     }
-                    if x == 1 {
-                        // Position (1, 1) reaches every output with weight 1.
-                        line[1] = s.add(line[1], s.splat_each(&biases));
-                    }
-                    let line = output_line::<S, M>(s, line);
+                    let line = output_line(s, line);
                     for y in 0..M {
                         half[y][x] = line[y];
                     }
                 }
+                let activation = activation.load(s, unit);
                 for y in 0..M {
-                    let mut line = output_line::<S, M>(s, half[y]);
+                    let line = output_line(s, half[y]);
                     for x in 0..M {
-                        if slopes.is_some() {
-                            line[x] = s.prelu(line[x], s.splat_each(&own_slopes));
-                        }
-                        let parts = s.split(line[x]);
-                        for n in 0..N {
-                            let at = rows[y] + starts[n] + tile * M + x;
-                            // SAFETY: it is less than `reach` past the row's start.
-                            s.store_part(parts[n], unsafe { output.get_unchecked_mut(at) });
-                        }
+                        let at = targets[y] + x * to.pitch + vector * LANES;
+                        // SAFETY: as asserted, each pixel of the tile has room for this vector.
+                        let target = unsafe { &mut *corner.as_mut_ptr().add(at).cast() };
+                        s.store(activation.of(s, line[x]), target);
                     }
                 }
             }
