@@ -22,7 +22,7 @@ from harness import SUBSETS, Findings, Record, authors, data, parse, report, run
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
 from pictures import iou, read, save_losslessly
-from portraits import alignment, any_turn, looks, portraits
+from portraits import alignment, any_turn, changed_portraits, keypoint_figures, looks, portraits, tilt
 
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
@@ -60,6 +60,16 @@ def wider(work: Path) -> Findings:
     yield "built-in, beside YuNet", at_equal_false, within(at_equal_false, YUNET, 0)
 
 
+def integers(work: Path) -> Findings:
+    floats = ["--backend", "native-f32"]
+    ours, exact = ap(WIDER, work), ap(WIDER, work, *floats)
+    gap = max(abs(ours[subset] - exact[subset]) for subset in SUBSETS)
+    yield "AP in integers, beside floats", {"gap": round(gap, 4)}, gap <= 0.003
+    labelled = changed_portraits(work / "portraits", tilt(lambda: 0))
+    errors = [keypoint_figures(work / "portraits", labelled, *own)["error %"] for own in ([], floats)]
+    yield "keypoints, likewise", {"error %": errors}, abs(errors[0] - errors[1]) <= 0.05
+
+
 def dim(work: Path) -> Findings:
     for path in WIDER.iterdir():
         save_losslessly(work / "dark" / path.name, cv2.convertScaleAbs(read(path), alpha=0.15))
@@ -78,6 +88,8 @@ def grey(work: Path) -> Findings:
     ours = ap(work / "grey", work)
     yield "authors', grey", theirs, None
     yield "built-in, grey", ours, within(ours, theirs, 0)
+    loss = ap(WIDER, work)["medium"] - ours["medium"]
+    yield "built-in, grey beside colour", {"medium AP lost": round(loss, 3)}, loss <= 0.06
 
 
 def turned(work: Path) -> Findings:
@@ -125,6 +137,7 @@ def scorer(work: Path) -> Findings:
 def main() -> int:
     checks = [
         wider,
+        integers,
         portraits,
         grey,
         dim,

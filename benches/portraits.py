@@ -46,10 +46,10 @@ def tight(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return cv2.warpAffine(image, matrix, (112, 112)), mapped(matrix, points)
 
 
-def keypoint_figures(folder: Path, labelled: dict[str, np.ndarray], *model: str | Path) -> Record:
+def keypoint_figures(folder: Path, labelled: dict[str, np.ndarray], *options: str | Path) -> Record:
     """A face counts as found if its keypoints are off by under half the eye distance."""
     errors = []
-    for record in parse(run("detect", folder, *model).stdout):
+    for record in parse(run("detect", folder, *options).stdout):
         points = labelled[record["file"]]
         found = [np.array(list(face["keypoints"].values())) for face in record["faces"]]
         distance = min((np.hypot(*(f - points).T).mean() for f in found), default=np.inf)

@@ -238,6 +238,10 @@ fn decoding(clip: &Clip, fidelity: Fidelity, size: Size, time: f64) -> Result<Co
     let format = if fidelity.is_deep_for(clip) { "rgb48le" } else { "rgb24" };
     if fidelity == Fidelity::Stored {
         conversion += ":flags=neighbor+accurate_rnd+full_chroma_int";
+        if clip.colour.is_yuv() && !clip.colour.is_deep() {
+            // The same values, but ffmpeg has vector code only for planes.
+            conversion += ",format=gbrp,scale";
+        }
     }
     match tone_mapping {
         Some(filters) => conversion += &format!(",format=rgb48le,{filters},format={format}"),

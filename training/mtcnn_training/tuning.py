@@ -27,8 +27,12 @@ MOST_CELLS_PER_CROP = 8
 FINAL_CALIBRATIONS = 3
 # A large face is worth more than a speck in a crowd, so after each stage its odds are multiplied
 # by this power of its size. Before O, that only decides which crops are looked at. After O, more
-# would raise the AP of large faces, but pass hands and water as faces.
-SIZE_PREFERENCES = (1.1, 1.1, 0.55)
+# would raise the AP of large faces, but pass hands and water as faces. R's is the highest, because
+# R is worst at large faces.
+SIZE_PREFERENCES = (1.1, 1.8, 0.55)
+# In logits. That tilt overstates large faces and understates small ones, and only the first is a
+# fault. So every confidence is lowered by this.
+CAUTION = 0.3
 # Programs written for any MTCNN pass these as P's and R's thresholds, so each stage's score is
 # shifted until they are the right ones. Only the last score need be a chance.
 CUSTOMARY_THRESHOLDS = (0.6, 0.7)
@@ -43,7 +47,7 @@ log = logging.getLogger(__name__)
 class Budget:
     """What may pass each stage, as a mean per photo. The crops set the speed."""
 
-    refine_crops: float = 170
+    refine_crops: float = 155
     output_crops: float = 22
     false_faces: float = 0.35
 
@@ -70,6 +74,7 @@ def tune(networks: list[Network], photos: list[Photo], search: Search, budget: B
 
     for _ in range(FINAL_CALIBRATIONS):
         search = _calibrated(search, candidates, photos)
+    search = _with_bias(search, 2, -CAUTION)
     faces = [cascade.distinct(each, search) for each in candidates]
     pairs = list(zip(faces, photos, strict=True))
     false = [each.take(~is_real(each, photo)) for each, photo in pairs]
@@ -122,10 +127,14 @@ def _shifted(search: Search, stage: int, threshold: float) -> Search:
     thresholds = list(search.thresholds)
     shift = cascade.logit(threshold) - cascade.logit(thresholds[stage])
     thresholds[stage] = threshold
+    return replace(_with_bias(search, stage, shift), thresholds=tuple(thresholds))
+
+
+def _with_bias(search: Search, stage: int, added: float) -> Search:
     scores = list(search.scores)
     *weights, bias = scores[stage]
-    scores[stage] = (*weights, round(bias + shift, 3))
-    return replace(search, scores=tuple(scores), thresholds=tuple(thresholds))
+    scores[stage] = (*weights, round(bias + added, 3))
+    return replace(search, scores=tuple(scores))
 
 
 def _threshold(scores: list[Tensor], per_photo: float) -> float:
