@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Search:
     thresholds: tuple[float, ...] = (0.1, 0.05, 0.5)
     # After each stage, the most IoU that a box may have with a better one.
-    most_ious: tuple[float, float, float] = (0.3, 0.4, 0.35)
+    most_ious: tuple[float, float, float] = (0.4, 0.4, 0.35)
     min_face: float = 12
     scale_factor: float = 0.5
     # In a level's pixels: the smallest and the largest face that P is relied on for.

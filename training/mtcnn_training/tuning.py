@@ -47,7 +47,7 @@ log = logging.getLogger(__name__)
 class Budget:
     """What may pass each stage, as a mean per photo. The crops set the speed."""
 
-    refine_crops: float = 155
+    refine_crops: float = 165
     output_crops: float = 22
     false_faces: float = 0.35
 
