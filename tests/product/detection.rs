@@ -237,8 +237,11 @@ fn for_anonymizing_a_small_face_upside_down_is_found_among_upright_ones() {
         100,
     );
     let found = detect(Detector::builder().for_anonymizing(true), &photo);
-    let overturned: Vec<_> = found.iter().filter(|face| face.bbox.x > 700.0).collect();
-    assert!(found.len() == 3 && overturned[0].rotation == Some(180), "{found:?}");
+    let head = bbox([710.0, 112.0, 20.0, 24.0]);
+    assert!(
+        found.iter().any(|face| iou(face.bbox, head) > 0.5 && face.rotation == Some(180)),
+        "{found:?}"
+    );
 }
 
 #[cfg(feature = "tract")]

@@ -1,13 +1,11 @@
 //! Whole records for `assets/`, so that a slip of a fraction of a pixel shows.
 
 use mtcnn::report::Record;
-use mtcnn::{Detector, Prewhiten};
+use mtcnn::{Backend, Detector, DetectorBuilder, Prewhiten};
 use serde_json::Value;
 
 use super::read;
 
-/// Each golden file's name, and its model.
-const MODELS: [(&str, &str); 2] = [("v1", crate::V1), ("v2", "v2")];
 const PHOTOS: [&str; 2] = ["assets/astronaut.png", "assets/grace_hopper.jpg"];
 const PIXEL_TOLERANCE: f64 = 0.1;
 const CONFIDENCE_TOLERANCE: f64 = 1e-3;
@@ -44,22 +42,29 @@ fn assert_golden(model: &str, found: Vec<Value>) {
     assert_alike(&found.into(), &expected.map(Result::unwrap).collect(), PIXEL_TOLERANCE);
 }
 
+fn three_runs(plain: DetectorBuilder) -> Vec<Value> {
+    let eager = plain.clone().thresholds([0.4, 0.2, 0.4]).min_face(12).prewhiten(Prewhiten::Always);
+    let mut found = Vec::new();
+    for builder in [plain.clone(), plain.any_rotation(true), eager] {
+        let detector = builder.build().unwrap();
+        for photo in PHOTOS {
+            let record = Record::new(photo, detector.detect_bytes(&read(photo)));
+            found.push(serde_json::to_value(record).unwrap());
+        }
+    }
+    found
+}
+
 #[test]
 fn the_fastest_kernel_gives_the_golden_records() {
-    for (name, model) in MODELS {
-        let plain = Detector::builder().model_from(model);
-        let eager =
-            plain.clone().thresholds([0.4, 0.2, 0.4]).min_face(12).prewhiten(Prewhiten::Always);
-        let mut found = Vec::new();
-        for builder in [plain.clone(), plain.any_rotation(true), eager] {
-            let detector = builder.build().unwrap();
-            for photo in PHOTOS {
-                let record = Record::new(photo, detector.detect_bytes(&read(photo)));
-                found.push(serde_json::to_value(record).unwrap());
-            }
-        }
-        assert_golden(name, found);
-    }
+    let has_integers = Backend::native_kernel().starts_with("avx2");
+    assert_golden("v1", three_runs(Detector::builder().model_from(crate::V1)));
+    assert_golden(if has_integers { "v2-integers" } else { "v2" }, three_runs(Detector::builder()));
+}
+
+#[test]
+fn it_gives_the_golden_records_of_floats_when_asked_for_floats() {
+    assert_golden("v2", three_runs(Detector::builder().backend(Backend::NativeF32)));
 }
 
 #[cfg(feature = "cli")]
@@ -70,7 +75,7 @@ fn the_command_gives_them_on_the_portable_kernel() {
     for photo in PHOTOS {
         sandbox.write(photo, read(photo));
     }
-    for (name, model) in MODELS {
+    for (name, model) in [("v1", crate::V1), ("v2", "v2")] {
         let mut found = Vec::new();
         for options in
             ["", "--any-rotation", "--thresholds 0.4,0.2,0.4 --min-face 12 --prewhiten always"]
