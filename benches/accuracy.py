@@ -22,7 +22,15 @@ from harness import SUBSETS, Findings, Record, authors, data, parse, report, run
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
 from pictures import iou, read, save_losslessly
-from portraits import alignment, any_turn, changed_portraits, keypoint_figures, looks, portraits, tilt
+from portraits import (
+    alignment,
+    any_turn,
+    changed_portraits,
+    keypoint_figures,
+    looks,
+    portraits,
+    tilt,
+)
 
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
 WIDER = data("wider-dev/images")
@@ -66,7 +74,9 @@ def integers(work: Path) -> Findings:
     gap = max(abs(ours[subset] - exact[subset]) for subset in SUBSETS)
     yield "AP in integers, beside floats", {"gap": round(gap, 4)}, gap <= 0.003
     labelled = changed_portraits(work / "portraits", tilt(lambda: 0))
-    errors = [keypoint_figures(work / "portraits", labelled, *own)["error %"] for own in ([], floats)]
+    errors = [
+        keypoint_figures(work / "portraits", labelled, *own)["error %"] for own in ([], floats)
+    ]
     yield "keypoints, likewise", {"error %": errors}, abs(errors[0] - errors[1]) <= 0.05
 
 
