@@ -250,15 +250,17 @@ fn strided_and_padded_networks_match_the_reference() {
 fn every_vector_kernel_of_x86_gives_the_same_bits() {
     let mut random = Random::new(3);
     let mut workspace = Workspace::default();
-    for (model, precision) in
-        [Model::v1(), Model::v2(), Model::v2()].iter().zip(PRECISIONS.repeat(2))
-    {
+    for (model, precision) in &[
+        (Model::v1(), Precision::F32),
+        (Model::v2(), Precision::F32),
+        (Model::v2(), Precision::I16),
+    ] {
         for stage in Stage::ALL {
             let extra = if stage == Stage::Propose { 100 } else { 0 };
             let size = Size::square(model.network(stage).input_side + extra);
             let mut images = Images::of(5, size, || random.next());
             let mut run =
-                |isa| images.through(&engine_for(model, stage, precision, isa), &mut workspace, 5);
+                |isa| images.through(&engine_for(model, stage, *precision, isa), &mut workspace, 5);
             let expected = run(Isa::fastest());
             for isa in Isa::available().into_iter().skip(1) {
                 assert!(run(isa) == expected, "{} of {}", stage.name(), isa.name());
