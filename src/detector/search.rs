@@ -1,6 +1,6 @@
 //! From pixels to faces, for one image or a batch of them.
 
-use super::turns::{Batch, ByTurn, Wanted};
+use super::turns::{ByTurn, Searcher, Wanted};
 use super::{Detection, Detector, Face, Options};
 use crate::cascade::{Doubt, FaceSizes, Found, Pyramid, Start, Timings, merge_turns};
 use crate::error::contain_panic;
@@ -76,15 +76,16 @@ impl Detector {
             .prepare
             .measure(|| images.iter().map(|&(pixels, _)| self.prepared(pixels)).collect());
         let mut found = vec![ByTurn::new(); images.len()];
-        let mut batch = Batch { detector: self, prepared: &prepared, found: &mut found, timings };
+        let mut searcher =
+            Searcher { detector: self, prepared: &prepared, found: &mut found, timings };
         let starts: Vec<Start> = images.iter().map(|&(_, start)| start).collect();
         if self.skims_turns() {
-            batch.search_likely_turns(&starts)?;
+            searcher.search_likely_turns(&starts)?;
         } else {
             let wanted = (0..).zip(starts).flat_map(|(image, start)| {
                 self.turns(start).iter().map(move |&turn| Wanted { image, turn, start })
             });
-            batch.search(&Vec::from_iter(wanted), self.options.thresholds)?;
+            searcher.search(&Vec::from_iter(wanted), self.options.thresholds)?;
         }
         let both = images.iter().zip(&found);
         both.map(|((pixels, _), by_turn)| self.faces(by_turn, pixels.size())).collect()
@@ -105,7 +106,7 @@ impl Detector {
         }
     }
 
-    pub(super) fn turns(&self, start: Start) -> &'static [Turn] {
+    fn turns(&self, start: Start) -> &'static [Turn] {
         let is_turned = self.options.any_rotation && matches!(start, Start::Pyramid(_));
         if is_turned { &Turn::ALL } else { &Turn::ALL[..1] }
     }

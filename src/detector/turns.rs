@@ -22,14 +22,14 @@ pub(super) struct Wanted<'a> {
     pub start: Start<'a>,
 }
 
-pub(super) struct Batch<'a> {
+pub(super) struct Searcher<'a> {
     pub detector: &'a Detector,
     pub prepared: &'a [(Mipmaps<'a>, Scaling)],
     pub found: &'a mut [ByTurn],
     pub timings: &'a mut Timings,
 }
 
-impl Batch<'_> {
+impl Searcher<'_> {
     /// Most photos are upright. So the other turns are skimmed, and searched in full only where
     /// that suggests that the photo lies their way.
     pub fn search_likely_turns(&mut self, starts: &[Start]) -> Result<()> {
@@ -93,8 +93,9 @@ impl Batch<'_> {
 
     fn skim_of(&self, image: usize, whole: &Pyramid) -> Result<Pyramid> {
         let size = self.prepared[image].0.full().size();
-        let FaceSizes { smallest, largest } = whole.faces;
-        let smallest = smallest.max(SKIMMED_FACE.min(largest));
-        self.detector.pyramid_for(size, FaceSizes { smallest, largest })
+        let smallest = whole.faces.smallest.max(SKIMMED_FACE.min(whole.faces.largest));
+        let skim = self.detector.pyramid_for(size, FaceSizes { smallest, ..whole.faces })?;
+        // A tiny image has no coarser level.
+        if skim.scales.is_empty() { self.detector.pyramid_for(size, whole.faces) } else { Ok(skim) }
     }
 }

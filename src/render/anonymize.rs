@@ -302,21 +302,21 @@ fn paint(
     for (y, cover) in area.rows.zip(cover.chunks_exact(line_len)) {
         let start = (y * photo.width as usize + area.columns.start) * channels;
         let line = &mut photo.data[start..start + line_len];
-        let mut pixels = area
-            .columns
-            .clone()
-            .zip(line.chunks_exact_mut(channels))
-            .zip(cover.chunks_exact(channels));
-        let lay = |((x, pixel), cover): ((usize, &mut [u8]), &[u8])| {
-            let opacity = outline.opacity(x, y);
+        // Returns whether it is opaque there.
+        let mut paint_pixel = |&column: &usize| {
+            let opacity = outline.opacity(area.columns.start + column, y);
             if opacity > 0.0 {
-                blend(&mut pixel[..replaced], cover, opacity);
+                let at = column * channels;
+                blend(&mut line[at..at + replaced], &cover[at..], opacity);
             }
-            (opacity == 1.0 && !keeps_alpha).then_some((x - area.columns.start) * channels)
+            opacity == 1.0 && !keeps_alpha
         };
         // An outline is convex, so all that lies between two opaque pixels is a plain copy.
-        if let (Some(first), Some(last)) = (pixels.find_map(lay), pixels.rev().find_map(lay)) {
-            line[first..last].copy_from_slice(&cover[first..last]);
+        let mut columns = 0..area.columns.len();
+        let ends = (columns.find(&mut paint_pixel), columns.rfind(paint_pixel));
+        if let (Some(first), Some(last)) = ends {
+            let middle = first * channels..last * channels;
+            line[middle.clone()].copy_from_slice(&cover[middle]);
         }
     }
     Ok(())
