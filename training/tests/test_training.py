@@ -109,7 +109,7 @@ def test_the_cascade_that_is_tuned_is_the_one_that_the_engine_runs(name, tmp_pat
     search = Search(thresholds=(0.05, 0.01, 0.002), scores=scores)
     networks = read_networks(BUILT_IN)
     export(networks, search, tmp_path)
-    faces = detect(tmp_path / "photo.png", "--model", tmp_path)
+    faces = detect(tmp_path / "photo.png", "--model", tmp_path, "--backend", "native-f32")
 
     mipmaps = store.read_mipmaps(tmp_path / "photo.png")
     expected, confidences = cascade.detect(networks, mipmaps, search)
