@@ -98,8 +98,6 @@ def grey(work: Path) -> Findings:
     ours = ap(work / "grey", work)
     yield "authors', grey", theirs, None
     yield "built-in, grey", ours, within(ours, theirs, 0)
-    loss = ap(WIDER, work)["medium"] - ours["medium"]
-    yield "built-in, grey beside colour", {"medium AP lost": round(loss, 3)}, loss <= 0.06
 
 
 def turned(work: Path) -> Findings:

@@ -234,11 +234,7 @@ impl Tracker {
         let [.., threshold] = self.detector.thresholds();
         for face in faces {
             self.tracks_begun += 1;
-            let score = Score::from_first(
-                face.confidence,
-                face.bbox.longer_side(),
-                self.pace.every.is_some(),
-            );
+            let score = Score::from_first(face.confidence, self.pace.every.is_some());
             self.tracks.push(Track::new(self.tracks_begun, face, score, moment, threshold));
         }
     }

@@ -5,7 +5,7 @@ use crate::model::logit;
 
 /// One sighting from this confidence makes a track count.
 pub(super) const LIKELY: f32 = 0.6;
-/// So do this many weaker ones, if each could have begun a track, and its credit lasts between them.
+/// So do this many weaker ones, if each could have begun a track.
 const ENOUGH_SIGHTINGS: u8 = 3;
 
 /// In seconds: what a new track has, and the most that one can have.
@@ -31,7 +31,6 @@ pub(super) struct Score {
     /// All that it has gained, which pays for tracing its face back in time.
     pub earned: f64,
     sightings: u8,
-    is_only_look: bool,
 }
 
 /// What the networks made of a track's place in one frame.
@@ -53,19 +52,9 @@ impl Look {
 
 impl Score {
     /// `is_only_look` says that the next frames give no further one.
-    pub fn from_first(confidence: f32, side: f32, is_only_look: bool) -> Self {
-        let mut score = Self { credit: 0.0, earned: 0.0, sightings: 0, is_only_look };
-        score.add_sighting(confidence, side);
-        Self { earned: score.credit, ..score }
-    }
-
-    /// For one that could begin a track. A large face that the networks doubt gets less credit.
-    fn add_sighting(&mut self, confidence: f32, side: f32) {
-        let is_enough = self.is_only_look || confidence >= LIKELY;
-        let share = if is_enough { 1.0 } else { f64::from(confidence / LIKELY).powi(2) };
-        self.credit = self.credit.max(FIRST_CREDIT * by_size([1.0, share], side));
-        self.sightings =
-            if is_enough { ENOUGH_SIGHTINGS } else { self.sightings.saturating_add(1) };
+    pub fn from_first(confidence: f32, is_only_look: bool) -> Self {
+        let sightings = if is_only_look || confidence >= LIKELY { ENOUGH_SIGHTINGS } else { 1 };
+        Self { credit: FIRST_CREDIT, earned: FIRST_CREDIT, sightings }
     }
 
     /// The look stands for the `seconds` since the one before.
@@ -77,11 +66,12 @@ impl Score {
             (above - by_size(PAR, look.side)).max(-loss).min(FASTEST_GAIN)
         });
         self.credit = (self.credit + gain * seconds).clamp(0.0, MOST_CREDIT);
-        if self.is_spent() && self.sightings < ENOUGH_SIGHTINGS {
-            self.sightings = 0;
-        }
-        if let Some(confidence) = look.confidence.filter(|_| look.could_begin_a_track()) {
-            self.add_sighting(confidence, look.side);
+        if look.could_begin_a_track() {
+            // It is worth no less than a new track would be.
+            self.credit = self.credit.max(FIRST_CREDIT);
+            let is_likely = look.confidence >= Some(LIKELY);
+            self.sightings =
+                if is_likely { ENOUGH_SIGHTINGS } else { self.sightings.saturating_add(1) };
         }
         self.earned = (self.earned + (self.credit - before).max(0.0)).min(MOST_CREDIT);
     }

@@ -66,12 +66,6 @@ fn a_weak_detection_must_come_three_times() {
 }
 
 #[test]
-fn weak_detections_of_a_large_thing_must_come_close_together() {
-    let boxes = followed(Purpose::Hiding, 100, |number| number.is_multiple_of(15).then_some(0.4));
-    assert_eq!(frames_with_a_box(&boxes), [0; 0]);
-}
-
-#[test]
 fn sightings_too_weak_to_begin_a_track_do_not_keep_one() {
     let boxes = followed(Purpose::Hiding, 100, |number| Some(if number == 0 { 0.9 } else { 0.1 }));
     assert_eq!(frames_with_a_box(&boxes[RATE as usize..]), [0; 0]);
