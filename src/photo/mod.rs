@@ -8,6 +8,8 @@ mod yuv;
 use ndarray::ArrayView3;
 
 pub use pixels::{PixelOrder, Pixels};
+#[cfg(feature = "jobs")]
+pub(crate) use yuv::Coding;
 pub use yuv::{Plane, Yuv, YuvMatrix};
 
 pub(crate) use origin::{JpegQuality, Origin, Quality};

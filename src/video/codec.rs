@@ -1,5 +1,6 @@
 //! ffmpeg's options for a picture that is as like the input's as the codec allows.
 
+use super::raw::RawFormat;
 use super::{Clip, Container, encoders};
 use crate::{Cancel, Result};
 
@@ -66,8 +67,10 @@ impl Encoding {
             // ffmpeg 4.4 hands x265 every full-range format as 4:2:0. The range is labelled anyway.
             format = format.replace("yuvj", "yuv");
         }
+        let is_given_yuv = RawFormat::stored(clip).is_yuv();
+        let input = if is_given_yuv { clip.colour.scale_options("in") } else { String::new() };
         let mut filters =
-            vec![colour.writing(), format!("setsar={}:max=10000", clip.layout.pixel_shape)];
+            vec![colour.writing(&input), format!("setsar={}:max=10000", clip.layout.pixel_shape)];
         let size = clip.layout.stored;
         let even = size.map(|side| side.next_multiple_of(2));
         // These need even sides for colour at half size.

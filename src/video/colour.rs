@@ -1,6 +1,8 @@
 //! A video's colours: ffmpeg's options for the way to RGB, and back.
 
 use super::probe::Stream;
+use crate::YuvMatrix;
+use crate::photo::Coding;
 
 /// In candelas a square metre: HDR's white paper (ITU-R BT.2408), and the most that is told apart.
 const WHITE: f64 = 203.0;
@@ -66,9 +68,21 @@ impl Colour {
         self.pixel_format.starts_with("yuv")
     }
 
-    /// The scale filter's options for reading it.
-    pub fn reading(&self) -> String {
-        let options = format!(":in_color_matrix={}:in_range={}", self.matrix(), self.range());
+    /// `None` unless it is in 8 bits and 4:2:0, by a matrix that we have.
+    pub fn i420_coding(&self) -> Option<Coding> {
+        let matrix = match self.matrix() {
+            "bt601" => YuvMatrix::Bt601,
+            "bt709" => YuvMatrix::Bt709,
+            "bt2020" => YuvMatrix::Bt2020,
+            _ => return None,
+        };
+        let is_i420 = ["yuv420p", "yuvj420p"].contains(&&*self.pixel_format);
+        is_i420.then(|| Coding { matrix, is_full_range: self.range() == "pc" })
+    }
+
+    /// The scale filter's options that say that its `in` or its `out` is coded like this.
+    pub fn scale_options(&self, end: &str) -> String {
+        let options = format!(":{end}_color_matrix={}:{end}_range={}", self.matrix(), self.range());
         if self.is_yuv() { options } else { String::new() }
     }
 
@@ -86,12 +100,13 @@ impl Colour {
         Some(filters.join(","))
     }
 
-    /// Filters back from RGB by its own matrix and range, which label the result as it is labelled.
-    pub fn writing(&self) -> String {
-        let mut scale = "scale=flags=area+accurate_rnd+full_chroma_inp".to_owned();
+    /// Filters to its own matrix and range, which label the result as it is labelled. `input` has
+    /// the scale filter's options for what it is given.
+    pub fn writing(&self, input: &str) -> String {
+        let mut scale = format!("scale=flags=area+accurate_rnd+full_chroma_inp{input}");
         let mut labels = vec![("color_primaries", &*self.primaries), ("color_trc", &self.transfer)];
         if self.is_yuv() {
-            scale += &format!(":out_color_matrix={}:out_range={}", self.matrix(), self.range());
+            scale += &self.scale_options("out");
             labels.extend([("range", &*self.range), ("colorspace", &self.space)]);
         } else {
             scale += ":out_color_matrix=bt709";

@@ -4,6 +4,7 @@
 use super::Clip;
 use super::ebml::*;
 use super::probe::Fields;
+use super::raw::RawFormat;
 
 const UNKNOWN_LENGTH: u64 = (1 << 56) - 1;
 const NANOSECONDS_PER_TICK: u64 = 1000;
@@ -13,11 +14,10 @@ const BLOCK_START: [u8; 4] = [0x81, 0, 0, 0x80];
 /// All that comes before the first frame.
 pub(super) fn opening(clip: &Clip) -> Vec<u8> {
     let size = clip.layout.stored;
-    let bits_per_pixel = if clip.colour.is_deep() { 48 } else { 24 };
     let picture = [
         number(PIXEL_WIDTH, size.width as u64),
         number(PIXEL_HEIGHT, size.height as u64),
-        element(UNCOMPRESSED_FOURCC, &[b'R', b'G', b'B', bits_per_pixel]),
+        element(UNCOMPRESSED_FOURCC, &RawFormat::stored(clip).fourcc()),
         projection(clip).unwrap_or_default(),
         clip.side_data.with("inverted").and_then(stereo_mode).unwrap_or_default(),
         mastering(clip),

@@ -27,6 +27,7 @@ mod ffmpeg;
 mod layout;
 mod matroska;
 mod probe;
+mod raw;
 mod reader;
 mod recognise;
 mod seeker;

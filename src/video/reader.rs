@@ -10,6 +10,7 @@ use std::thread;
 
 use super::Clip;
 use super::ffmpeg::{self, GLANCE, Process};
+use super::raw::RawFormat;
 use crate::error::InFile;
 use crate::geometry::Size;
 use crate::photo::{Panorama, check_pixel_limit};
@@ -55,7 +56,7 @@ pub struct Frames {
     pictures: Receiver<Vec<u8>>,
     times: Receiver<Stamp>,
     size: Size,
-    is_deep: bool,
+    format: RawFormat,
     clock: Clock,
     /// When ffmpeg first had to set its filters up again.
     changes_at: Option<f64>,
@@ -116,7 +117,7 @@ impl Frames {
     }
 
     fn start(clip: Arc<Clip>, fidelity: Fidelity, time: f64, cancel: &Cancel) -> Result<Self> {
-        let is_deep = fidelity.is_deep_for(&clip);
+        let format = fidelity.raw_format(&clip);
         let size = if fidelity == Fidelity::Shown { clip.size() } else { clip.layout.stored };
         let (time_sender, times) = mpsc::channel();
         let claims = move |line: &str| match stamp_in(line) {
@@ -125,7 +126,7 @@ impl Frames {
         };
         let mut process = Process::start(&mut decoding(&clip, fidelity, size, time)?, claims)?;
         let output = process.child.stdout.take().expect("it is piped");
-        let frame_len = size.area() * if is_deep { 6 } else { 3 };
+        let frame_len = format.frame_len(size);
         let (picture_sender, pictures) = mpsc::sync_channel(FRAMES_AHEAD);
         thread::Builder::new().spawn(move || forward(output, frame_len, &picture_sender))?;
         Ok(Self {
@@ -136,7 +137,7 @@ impl Frames {
             pictures,
             times,
             size,
-            is_deep,
+            format,
             changes_at: None,
             warning: None,
         })
@@ -152,19 +153,9 @@ impl Frames {
         if stamp.is_first && number > 0 && !self.clip.layout.is_turned_by_its_pictures() {
             self.changes_at.get_or_insert(time);
         }
-        let width = self.size.width as u32;
-        let height = self.size.height as u32;
-        let photo = |data| {
-            let mut photo = Photo::new(width, height, 3, data);
-            photo.origin.panorama = self.clip.is_a_whole_sphere().then(Panorama::default);
-            photo
-        };
-        Ok(Some(if self.is_deep {
-            let high_bytes = bytes.as_chunks().0.iter().map(|&[_, high]| high).collect();
-            Frame { number, time, photo: photo(high_bytes), deep: Some(bytes) }
-        } else {
-            Frame { number, time, photo: photo(bytes), deep: None }
-        }))
+        let (mut photo, deep) = self.format.decode(bytes, self.size)?;
+        photo.origin.panorama = self.clip.is_a_whole_sphere().then(Panorama::default);
+        Ok(Some(Frame { number, time, photo, deep }))
     }
 
     fn end(&mut self) -> Result<()> {
@@ -189,8 +180,11 @@ impl Frames {
 }
 
 impl Fidelity {
-    fn is_deep_for(self, clip: &Clip) -> bool {
-        self == Self::Stored && clip.colour.is_deep()
+    fn raw_format(self, clip: &Clip) -> RawFormat {
+        match self {
+            Self::Shown => RawFormat::shown(clip),
+            Self::Stored => RawFormat::stored(clip),
+        }
     }
 }
 
@@ -233,10 +227,13 @@ impl Clock {
 }
 
 fn decoding(clip: &Clip, fidelity: Fidelity, size: Size, time: f64) -> Result<Command> {
-    let mut conversion = clip.colour.reading();
+    let raw = fidelity.raw_format(clip);
+    let format = raw.name(clip);
+    let mut conversion = clip.colour.scale_options("in");
     let tone_mapping = clip.colour.tone_mapping().filter(|_| fidelity == Fidelity::Shown);
-    let format = if fidelity.is_deep_for(clip) { "rgb48le" } else { "rgb24" };
-    if fidelity == Fidelity::Stored {
+    if raw.is_yuv() {
+        conversion += &clip.colour.scale_options("out");
+    } else if fidelity == Fidelity::Stored {
         conversion += ":flags=neighbor+accurate_rnd+full_chroma_int";
         if clip.colour.is_yuv() && !clip.colour.is_deep() {
             // The same values, but ffmpeg has vector code only for planes.

@@ -9,6 +9,7 @@ use std::thread;
 
 use super::ffmpeg::{self, GLANCE, Process};
 use super::probe::{Stream, count_frames};
+use super::raw::RawFormat;
 use super::{Clip, Container, Encoding, Frame, matroska, sound};
 use crate::error::InFile;
 use crate::files::Staged;
@@ -27,6 +28,7 @@ const WRITE_FAILURES: [&str; 4] =
 pub(crate) struct Writer {
     process: Process,
     parts: SyncSender<Vec<u8>>,
+    format: RawFormat,
     staged: Staged,
     frames: u64,
     /// The first thing that ffmpeg said of a write that failed.
@@ -84,6 +86,7 @@ impl Writer {
         let mut writer = Self {
             process,
             parts,
+            format: RawFormat::stored(clip),
             staged,
             frames: 0,
             failed_write,
@@ -95,10 +98,7 @@ impl Writer {
     }
 
     pub fn write(&mut self, frame: Frame) -> Result<()> {
-        let bytes = match frame.deep {
-            Some(deep) => with_changes(deep, &frame.photo.data),
-            None => frame.photo.data,
-        };
+        let bytes = self.format.encode(frame.photo, frame.deep);
         self.frames += 1;
         self.send(matroska::before_frame(frame.time, bytes.len()))?;
         self.send(bytes)
@@ -206,17 +206,6 @@ impl Output<'_> {
         }
         Ok(None)
     }
-}
-
-/// A sample that was painted over loses its low byte too, and the others keep theirs.
-fn with_changes(mut deep: Vec<u8>, painted: &[u8]) -> Vec<u8> {
-    for (pixel, painted) in deep.as_chunks_mut::<6>().0.iter_mut().zip(painted.as_chunks().0) {
-        let &[red, green, blue] = painted;
-        if [pixel[1], pixel[3], pixel[5]] != [red, green, blue] {
-            *pixel = [red, red, green, green, blue, blue];
-        }
-    }
-    deep
 }
 
 fn failure(reason: &str) -> Error {

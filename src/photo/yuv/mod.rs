@@ -1,13 +1,15 @@
 //! Frames as cameras and video decoders give them: brightness, and colour at half the resolution.
 
+mod coding;
+#[cfg(feature = "jobs")]
+mod from_rgb;
+mod to_rgb;
+
 use std::fmt;
 
-use super::Photo;
+pub(crate) use self::coding::Coding;
 use crate::Result;
 use crate::geometry::Size;
-
-/// The weights are whole numbers of this many binary places.
-const PLACES: u32 = 14;
 
 /// One plane of a [`Yuv`] frame.
 #[derive(Clone, Copy)]
@@ -46,8 +48,7 @@ pub struct Yuv<'a> {
     size: Size,
     y: Plane<'a>,
     chroma: Chroma<'a>,
-    matrix: YuvMatrix,
-    is_full_range: bool,
+    coding: Coding,
 }
 
 #[derive(Clone, Copy)]
@@ -99,13 +100,17 @@ impl<'a> Yuv<'a> {
     /// BT.601 below that.
     #[must_use]
     pub fn matrix(self, matrix: YuvMatrix) -> Self {
-        Self { matrix, ..self }
+        self.coded(Coding { matrix, ..self.coding })
     }
 
     /// Whether black and white are 0 and 255, as in JPEG. By default they are video's 16 and 235.
     #[must_use]
     pub fn full_range(self, enabled: bool) -> Self {
-        Self { is_full_range: enabled, ..self }
+        self.coded(Coding { is_full_range: enabled, ..self.coding })
+    }
+
+    pub(crate) fn coded(self, coding: Coding) -> Self {
+        Self { coding, ..self }
     }
 
     pub(crate) fn size(&self) -> Size {
@@ -114,7 +119,8 @@ impl<'a> Yuv<'a> {
 
     fn new(y: Plane<'a>, chroma: Chroma<'a>, size: Size) -> Result<Self> {
         y.check("Y", size)?;
-        Ok(Self { size, y, chroma, matrix: YuvMatrix::usual_for(size), is_full_range: false })
+        let coding = Coding { matrix: YuvMatrix::usual_for(size), is_full_range: false };
+        Ok(Self { size, y, chroma, coding })
     }
 }
 
@@ -123,12 +129,12 @@ impl YuvMatrix {
         if size.width >= 1280 || size.height > 576 { Self::Bt709 } else { Self::Bt601 }
     }
 
-    /// The shares of red and of blue in brightness.
-    fn shares(self) -> [f32; 2] {
+    /// The shares of red, green and blue in brightness.
+    fn shares(self) -> [f32; 3] {
         match self {
-            Self::Bt601 => [0.299, 0.114],
-            Self::Bt709 => [0.2126, 0.0722],
-            Self::Bt2020 => [0.2627, 0.0593],
+            Self::Bt601 => [0.299, 0.587, 0.114],
+            Self::Bt709 => [0.2126, 0.7152, 0.0722],
+            Self::Bt2020 => [0.2627, 0.678, 0.0593],
         }
     }
 }
@@ -163,60 +169,6 @@ fn split_luma<'a>(data: &'a [u8], size: Size, layout: &str) -> Result<(Plane<'a>
     Ok((Plane { data: luma, stride: size.width }, chroma))
 }
 
-/// What Y, U and V add to each colour.
-struct Weights {
-    black: i32,
-    y: i32,
-    u: [i32; 3],
-    v: [i32; 3],
-}
-
-impl Weights {
-    fn of(frame: &Yuv) -> Self {
-        let (black, y_gain, chroma_gain) =
-            if frame.is_full_range { (0, 1.0, 1.0) } else { (16, 255.0 / 219.0, 255.0 / 224.0) };
-        let [red, blue] = frame.matrix.shares();
-        let green = 1.0 - red - blue;
-        let fixed = |weight: f32| (weight * (1 << PLACES) as f32).round() as i32;
-        let u = [0.0, -blue / green, 1.0].map(|own| fixed(own * 2.0 * (1.0 - blue) * chroma_gain));
-        let v = [1.0, -red / green, 0.0].map(|own| fixed(own * 2.0 * (1.0 - red) * chroma_gain));
-        Self { black, y: fixed(y_gain), u, v }
-    }
-
-    fn fill(&self, row: &mut [[u8; 3]], luma: &[u8], chroma: impl Iterator<Item = [u8; 2]>) {
-        for ((pixels, luma), uv) in row.chunks_mut(2).zip(luma.chunks(2)).zip(chroma) {
-            let [u, v] = uv.map(|sample| i32::from(sample) - 128);
-            let tint = [0, 1, 2].map(|colour| self.u[colour] * u + self.v[colour] * v);
-            for (pixel, &y) in pixels.iter_mut().zip(luma) {
-                let grey = self.y * (i32::from(y) - self.black) + (1 << (PLACES - 1));
-                *pixel = tint.map(|tint| ((grey + tint) >> PLACES).clamp(0, 255) as u8);
-            }
-        }
-    }
-}
-
-/// Converts the pixels to RGB.
-impl From<Yuv<'_>> for Photo {
-    fn from(frame: Yuv) -> Self {
-        let Size { width, height } = frame.size;
-        let weights = Weights::of(&frame);
-        let mut pixels = vec![[0; 3]; width * height];
-        for (number, row) in pixels.chunks_exact_mut(width.max(1)).enumerate() {
-            let luma = frame.y.row(number);
-            match frame.chroma {
-                Chroma::Interleaved(uv) => {
-                    weights.fill(row, luma, uv.row(number / 2).as_chunks().0.iter().copied());
-                }
-                Chroma::Planar { u, v } => {
-                    let pairs = u.row(number / 2).iter().zip(v.row(number / 2));
-                    weights.fill(row, luma, pairs.map(|(&u, &v)| [u, v]));
-                }
-            }
-        }
-        Self::new(width as u32, height as u32, 3, pixels.into_flattened())
-    }
-}
-
 impl fmt::Debug for Plane<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Plane({} bytes in rows of {})", self.data.len(), self.stride)
@@ -225,6 +177,6 @@ impl fmt::Debug for Plane<'_> {
 
 impl fmt::Debug for Yuv<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Yuv({} {:?})", self.size, self.matrix)
+        write!(f, "Yuv({} {:?})", self.size, self.coding.matrix)
     }
 }
