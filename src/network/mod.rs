@@ -45,7 +45,7 @@ impl Layer {
     }
 
     pub fn convolved(&self, side: usize) -> usize {
-        (side + 2 * self.padding - self.kernel()) / self.stride + 1
+        convolved(side, self.kernel(), self.stride, self.padding)
     }
 
     pub fn output_side(&self, side: usize) -> usize {
@@ -96,6 +96,10 @@ impl Layer {
     pub fn is_plain(&self) -> bool {
         self.stride == 1 && self.padding == 0
     }
+}
+
+pub(crate) fn convolved(side: usize, kernel: usize, stride: usize, padding: usize) -> usize {
+    (side + 2 * padding - kernel) / stride + 1
 }
 
 pub(crate) fn pooled(side: usize, window: usize) -> usize {

@@ -34,9 +34,11 @@ pub(crate) struct BackwardPass {
     pub(super) tracker: Tracker,
     purpose: Purpose,
     held: VecDeque<Held>,
-    /// For each track in those frames, the credit that it has earned by now.
-    credits: HashMap<u64, f64>,
+    /// For each confirmed track in those frames, the credit that it has earned by now.
+    credits: Credits,
 }
+
+type Credits = HashMap<u64, f64>;
 
 struct Held {
     moment: Moment,
@@ -82,9 +84,11 @@ impl BackwardPass {
         };
         for track in self.tracker.tracks.iter().filter(is_held) {
             if track.is_detected_now {
-                trace_back(track, &moment, &mut self.held, self.purpose);
+                trace_back(track, &moment, &mut self.held, self.purpose, &self.credits);
             }
-            self.credits.insert(track.number, track.score.earned);
+            if track.score.is_confirmed() {
+                self.credits.insert(track.number, track.score.earned);
+            }
             let place = Place::of(&track.template, track.number, moment.scene.size, self.purpose);
             places.extend(place.map(|place| place.detected(track.is_detected_now)));
         }
@@ -96,8 +100,10 @@ impl BackwardPass {
         for place in frames.flat_map(|frame| &mut frame.places) {
             if place.tracked.track == earlier {
                 place.tracked.track = doubtful;
-                self.credits.insert(doubtful, self.credits[&earlier]);
             }
+        }
+        if let Some(&credit) = self.credits.get(&earlier) {
+            self.credits.insert(doubtful, credit);
         }
     }
 
@@ -113,7 +119,9 @@ impl BackwardPass {
     pub fn take_oldest(&mut self) -> Option<Settled> {
         let Held { moment, places } = self.held.pop_front()?;
         // Only now is it known which tracks came to something.
-        let is_earned = |place: &&Place| place.cost <= self.credits[&place.tracked.track];
+        let is_earned = |place: &&Place| {
+            self.credits.get(&place.tracked.track).is_some_and(|&credit| place.cost <= credit)
+        };
         let faces = places.iter().filter(is_earned).map(|place| place.tracked).collect();
         if self.credits.len() > MOST_TRACKS_REMEMBERED {
             self.forget_ended_tracks();
@@ -125,12 +133,19 @@ impl BackwardPass {
     fn forget_ended_tracks(&mut self) {
         let places = self.held.iter().flat_map(|frame| &frame.places);
         let tracks = places.map(|place| place.tracked.track);
-        self.credits = tracks.map(|track| (track, self.credits[&track])).collect();
+        self.credits =
+            tracks.filter_map(|track| Some((track, *self.credits.get(&track)?))).collect();
     }
 }
 
 /// Follows a face that was just detected back through the frames that lack it.
-fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: Purpose) {
+fn trace_back(
+    track: &Track,
+    now: &Moment,
+    held: &mut VecDeque<Held>,
+    purpose: Purpose,
+    credits: &Credits,
+) {
     let mut frames = held.iter_mut().rev().peekable();
     if frames.peek().is_none_or(|last| last.has_in_sight(track.number)) {
         return;
@@ -151,7 +166,7 @@ fn trace_back(track: &Track, now: &Moment, held: &mut VecDeque<Held>, purpose: P
             Purpose::Hiding => cost > MOST_CREDIT,
         };
         match Place::of(&template, track.number, now.scene.size, purpose) {
-            Some(place) if !is_over && !frame.has_face_of(&place) => {
+            Some(place) if !is_over && !frame.has_face_of(&place, credits) => {
                 frame.add(Place { cost, ..place })
             }
             _ => return,
@@ -185,11 +200,12 @@ impl Held {
         self.in_sight().any(|tracked| tracked.track == track)
     }
 
-    /// In its own track, or in an earlier one of the same face.
-    fn has_face_of(&self, place: &Place) -> bool {
+    /// In its own track, or in an earlier one of the same face that is confirmed.
+    fn has_face_of(&self, place: &Place, credits: &Credits) -> bool {
         let bbox = place.tracked.face.bbox;
+        let mut confirmed = self.in_sight().filter(|other| credits.contains_key(&other.track));
         self.has_in_sight(place.tracked.track)
-            || self.in_sight().any(|other| other.face.bbox.iou(&bbox) >= SAME_PLACE)
+            || confirmed.any(|other| other.face.bbox.iou(&bbox) >= SAME_PLACE)
     }
 
     /// Where the face was lost from both sides, its box covers both guesses.

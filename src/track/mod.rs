@@ -24,7 +24,7 @@ pub(crate) use camera::{Camera, Moment};
 pub(crate) use template::{TemplateTracker, doubt};
 
 use self::pace::{Effort, Pace};
-use self::score::Score;
+use self::score::{Look, Score};
 use self::state::Track;
 use crate::geometry::Size;
 use crate::{BoundingBox, Detection, Detector, Face, Pixels, Result, Timings};
@@ -176,7 +176,7 @@ impl Tracker {
         self.check(frame, moment, most_checks)?;
         let [.., weakest_new] = self.searcher.thresholds();
         for track in self.tracks.iter_mut().filter(|track| track.checked_at == moment.time) {
-            track.weigh(moment.time, weakest_new);
+            track.weigh(moment, weakest_new);
         }
         self.begin_tracks(strangers, moment);
         Ok(())
@@ -232,9 +232,17 @@ impl Tracker {
 
     fn begin_tracks(&mut self, faces: Vec<Face>, moment: &Moment) {
         let [.., threshold] = self.detector.thresholds();
+        let [.., weakest_new] = self.searcher.thresholds();
         for face in faces {
             self.tracks_begun += 1;
-            let score = Score::from_first(face.confidence, self.pace.every.is_some());
+            let look = Look {
+                confidence: Some(face.confidence),
+                weakest_new,
+                bbox: face.bbox,
+                frame: moment.scene.size,
+                is_in_sight: true,
+            };
+            let score = Score::from_first(look, self.pace.every.is_some());
             self.tracks.push(Track::new(self.tracks_begun, face, score, moment, threshold));
         }
     }

@@ -1,12 +1,19 @@
 //! A track lives on evidence. It gains time with each sighting, and loses it at every look that
 //! finds nothing. Over many frames a hand or a wave is bound to pass for a face, but seldom and weakly.
 
+use crate::BoundingBox;
+use crate::geometry::Size;
 use crate::model::logit;
 
 /// One sighting from this confidence makes a track count.
 pub(super) const LIKELY: f32 = 0.6;
 /// So do this many weaker ones, if each could have begun a track.
 const ENOUGH_SIGHTINGS: u8 = 3;
+/// A real face that fills much of the frame is hardly ever doubtful throughout, and a false one
+/// ruins the picture. So between these shares of the frame's area, the sightings that confirm a
+/// track must be surer by up to this many logits.
+const FRAME_SHARES: [f32; 2] = [0.01, 0.4];
+const MOST_HANDICAP: f64 = 2.4;
 
 /// In seconds: what a new track has, and the most that one can have.
 const FIRST_CREDIT: f64 = 0.4;
@@ -30,8 +37,13 @@ pub(super) struct Score {
     credit: f64,
     /// All that it has gained, which pays for tracing its face back in time.
     pub earned: f64,
-    sightings: u8,
+    sightings: Tally,
+    /// Those that are sure enough for their size.
+    confirmations: Tally,
 }
+
+#[derive(Clone, Copy, Default)]
+struct Tally(u8);
 
 /// What the networks made of a track's place in one frame.
 #[derive(Clone, Copy)]
@@ -40,39 +52,73 @@ pub(super) struct Look {
     pub confidence: Option<f32>,
     /// The confidence from which a face begins a track.
     pub weakest_new: f32,
-    pub side: f32,
+    pub bbox: BoundingBox,
+    pub frame: Size,
     pub is_in_sight: bool,
 }
 
 impl Look {
     pub fn could_begin_a_track(&self) -> bool {
-        self.confidence.is_some_and(|confidence| confidence >= self.weakest_new)
+        self.reaches(self.weakest_new, 0.0)
+    }
+
+    fn reaches(&self, least: f32, handicap: f32) -> bool {
+        self.confidence.is_some_and(|confidence| logit(confidence) - handicap >= logit(least))
+    }
+
+    fn handicap(&self) -> f32 {
+        let share = self.bbox.area() / self.frame.area() as f32;
+        between([0.0, MOST_HANDICAP], FRAME_SHARES, share) as f32
+    }
+}
+
+impl Tally {
+    /// One sighting is enough from the confidence `decisive`.
+    fn add(&mut self, look: Look, handicap: f32, decisive: f32) {
+        if look.reaches(look.weakest_new, handicap) {
+            let is_decisive = look.reaches(decisive, handicap);
+            self.0 = if is_decisive { ENOUGH_SIGHTINGS } else { self.0.saturating_add(1) };
+        }
+    }
+
+    fn is_enough(self) -> bool {
+        self.0 >= ENOUGH_SIGHTINGS
     }
 }
 
 impl Score {
     /// `is_only_look` says that the next frames give no further one.
-    pub fn from_first(confidence: f32, is_only_look: bool) -> Self {
-        let sightings = if is_only_look || confidence >= LIKELY { ENOUGH_SIGHTINGS } else { 1 };
-        Self { credit: FIRST_CREDIT, earned: FIRST_CREDIT, sightings }
+    pub fn from_first(look: Look, is_only_look: bool) -> Self {
+        let mut score = Self {
+            credit: FIRST_CREDIT,
+            earned: FIRST_CREDIT,
+            sightings: Tally::default(),
+            confirmations: Tally::default(),
+        };
+        score.tally(look, if is_only_look { look.weakest_new } else { LIKELY });
+        score
+    }
+
+    fn tally(&mut self, look: Look, decisive: f32) {
+        self.sightings.add(look, 0.0, decisive);
+        self.confirmations.add(look, look.handicap(), decisive);
     }
 
     /// The look stands for the `seconds` since the one before.
     pub fn weigh(&mut self, look: Look, seconds: f64) {
         let before = self.credit;
-        let loss = loss(look.side, look.is_in_sight);
+        let side = look.bbox.longer_side();
+        let loss = loss(side, look.is_in_sight);
         let gain = look.confidence.map_or(-loss, |confidence| {
             let above = f64::from(logit(confidence) - logit(look.weakest_new));
-            (above - by_size(PAR, look.side)).max(-loss).min(FASTEST_GAIN)
+            (above - between(PAR, SIDES, side)).max(-loss).min(FASTEST_GAIN)
         });
         self.credit = (self.credit + gain * seconds).clamp(0.0, MOST_CREDIT);
         if look.could_begin_a_track() {
             // It is worth no less than a new track would be.
             self.credit = self.credit.max(FIRST_CREDIT);
-            let is_likely = look.confidence >= Some(LIKELY);
-            self.sightings =
-                if is_likely { ENOUGH_SIGHTINGS } else { self.sightings.saturating_add(1) };
         }
+        self.tally(look, LIKELY);
         self.earned = (self.earned + (self.credit - before).max(0.0)).min(MOST_CREDIT);
     }
 
@@ -80,18 +126,23 @@ impl Score {
         self.credit == 0.0
     }
 
-    /// Whether it is taken for a face now.
+    /// Whether it is taken for a face now, provided that it is confirmed sooner or later.
     pub fn counts(self) -> bool {
-        self.sightings >= ENOUGH_SIGHTINGS && !self.is_spent()
+        self.sightings.is_enough() && !self.is_spent()
+    }
+
+    pub fn is_confirmed(self) -> bool {
+        self.confirmations.is_enough()
     }
 }
 
 /// The credit that a second without a sighting costs.
 pub(super) fn loss(side: f32, is_in_sight: bool) -> f64 {
-    if is_in_sight { by_size(LOSS, side) } else { UNSEEN_LOSS }
+    if is_in_sight { between(LOSS, SIDES, side) } else { UNSEEN_LOSS }
 }
 
-fn by_size([small, large]: [f64; 2], side: f32) -> f64 {
-    let largeness = ((side / SIDES[0]).ln() / (SIDES[1] / SIDES[0]).ln()).clamp(0.0, 1.0);
-    small + (large - small) * f64::from(largeness)
+/// It goes from one value to the other with the logarithm of `size`, between two sizes.
+fn between([from, to]: [f64; 2], [small, large]: [f32; 2], size: f32) -> f64 {
+    let largeness = ((size / small).ln() / (large / small).ln()).clamp(0.0, 1.0);
+    from + (to - from) * f64::from(largeness)
 }

@@ -72,17 +72,18 @@ impl Track {
     }
 
     /// After the networks have looked at it.
-    pub fn weigh(&mut self, time: f64, weakest_new: f32) {
+    pub fn weigh(&mut self, moment: &Moment, weakest_new: f32) {
         let look = Look {
             confidence: self.confidence_now(),
             weakest_new,
-            side: self.template.face.bbox.longer_side(),
+            bbox: self.template.face.bbox,
+            frame: moment.scene.size,
             is_in_sight: self.template.is_in_sight(),
         };
-        self.score.weigh(look, time - self.weighed_at);
-        self.weighed_at = time;
+        self.score.weigh(look, moment.time - self.weighed_at);
+        self.weighed_at = moment.time;
         if look.could_begin_a_track() {
-            self.sighted_at = time;
+            self.sighted_at = moment.time;
         }
     }
 
@@ -113,7 +114,8 @@ impl Track {
     pub fn is_reported(&self, time: f64) -> bool {
         let is_doubted =
             self.checked_at > self.detected_at && time - self.detected_at > LONGEST_FILL;
-        self.is_sure && self.score.counts() && self.template.is_in_sight() && !is_doubted
+        let is_a_face = self.is_sure && self.score.counts() && self.score.is_confirmed();
+        is_a_face && self.template.is_in_sight() && !is_doubted
     }
 
     /// `None` unless it shows, and is more likely a face than not.

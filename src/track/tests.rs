@@ -5,23 +5,33 @@ use crate::random::Random;
 use crate::{Keypoints, PixelOrder};
 
 const RATE: f64 = 25.0;
-const SIDE: usize = 192;
+/// The sides of frames of which the face is a small part, and most.
+const WIDE_SHOT: usize = 960;
+const CLOSE_UP: usize = 144;
 const LARGE: BoundingBox = BoundingBox { x: 40.0, y: 40.0, width: 90.0, height: 100.0 };
 
-fn picture() -> Vec<u8> {
-    let mut random = Random::new(1);
-    let tiles: Vec<u8> = (0..24 * 24).map(|_| random.below(256) as u8).collect();
-    (0..SIDE * SIDE).map(|at| tiles[at / SIDE / 8 * 24 + at % SIDE / 8]).collect()
+fn picture(side: usize) -> Vec<u8> {
+    let tiles = Random::new(1).bytes(side / 8 * side / 8);
+    (0..side * side).map(|at| tiles[at / side / 8 * (side / 8) + at % side / 8]).collect()
 }
 
-/// Each frame's box, where `script` gives the confidence of the frames in which it is detected.
 fn followed(
     purpose: Purpose,
     frames: usize,
     script: impl Fn(usize) -> Option<f32>,
 ) -> Vec<Option<BoundingBox>> {
-    let data = picture();
-    let pixels = Pixels::new(&data, SIDE as u32, SIDE as u32, PixelOrder::Gray).unwrap();
+    followed_in(WIDE_SHOT, purpose, frames, script)
+}
+
+/// Each frame's box, where `script` gives the confidence of the frames in which it is detected.
+fn followed_in(
+    side: usize,
+    purpose: Purpose,
+    frames: usize,
+    script: impl Fn(usize) -> Option<f32>,
+) -> Vec<Option<BoundingBox>> {
+    let data = picture(side);
+    let pixels = Pixels::new(&data, side as u32, side as u32, PixelOrder::Gray).unwrap();
     let detector = Detector::builder().thresholds([0.99, 0.99, 0.3]).build().unwrap();
     let nothing = detector.detect_pixels(pixels).unwrap();
     let mut backward_pass = BackwardPass::new(Tracker::new(&detector), purpose);
@@ -63,6 +73,22 @@ fn a_weak_detection_must_come_three_times() {
     };
     assert_eq!(count(2), 0);
     assert!(count(3) >= 3);
+}
+
+#[test]
+fn what_fills_the_frame_must_be_surer_to_count() {
+    let hidden = |side, confidence| {
+        frames_with_a_box(&followed_in(side, Purpose::Hiding, 20, |_| Some(confidence))).len()
+    };
+    assert_eq!(hidden(WIDE_SHOT, 0.7), 20);
+    assert_eq!(hidden(CLOSE_UP, 0.7), 0);
+    assert_eq!(hidden(CLOSE_UP, 0.9), 20);
+}
+
+#[test]
+fn a_close_up_that_was_sure_once_is_kept_by_weak_sightings_before_and_after() {
+    let script = |number| Some(if number == 50 { 0.97 } else { 0.35 });
+    assert_eq!(frames_with_a_box(&followed_in(CLOSE_UP, Purpose::Hiding, 100, script)).len(), 100);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::activation::Activation;
 use super::matrix::{Matrix, QUAD, Quad, Shape};
 use super::product::Rows;
 use super::{Band, Number, Pace, Scratch, Step};
-use crate::network::Layer;
+use crate::network::{Layer, convolved};
 use crate::simd::{Isa, Kernel, LANES, Simd};
 
 /// The rows that one call makes. Each call converts again the few that it shares with the last.
@@ -70,7 +70,7 @@ impl<T: Number> Step for Direct<T> {
     }
 
     fn side_after(&self, side: usize) -> usize {
-        (side + 2 * self.padding - self.kernel) / self.stride + 1
+        convolved(side, self.kernel, self.stride, self.padding)
     }
 
     fn pitch(&self) -> usize {

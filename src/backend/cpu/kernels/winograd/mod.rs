@@ -14,7 +14,7 @@ use super::activation::Activation;
 use super::matrix::{Matrix, QUAD, Quad, Shape};
 use super::product::Rows;
 use super::{Band, Number, Pace, Scratch, Step};
-use crate::network::Layer;
+use crate::network::{Layer, convolved};
 use crate::simd::{Isa, LANES};
 
 /// So many tiles are multiplied at once. More would leave the cache, and fewer would have the
@@ -88,7 +88,7 @@ impl<T: Number, const M: usize> Step for Winograd<T, M> {
     }
 
     fn side_after(&self, side: usize) -> usize {
-        side + 2 * self.padding - 2
+        convolved(side, 3, 1, self.padding)
     }
 
     fn pitch(&self) -> usize {
