@@ -75,9 +75,10 @@ impl Look {
 impl Tally {
     /// One sighting is enough from the confidence `decisive`.
     fn add(&mut self, look: Look, handicap: f32, decisive: f32) {
-        if look.reaches(look.weakest_new, handicap) {
-            let is_decisive = look.reaches(decisive, handicap);
-            self.0 = if is_decisive { ENOUGH_SIGHTINGS } else { self.0.saturating_add(1) };
+        // A threshold that is high already is not raised further.
+        let reaches = |least: f32| look.reaches(least.min(LIKELY), handicap);
+        if look.could_begin_a_track() && reaches(look.weakest_new) {
+            self.0 = if reaches(decisive) { ENOUGH_SIGHTINGS } else { self.0.saturating_add(1) };
         }
     }
 

@@ -86,6 +86,14 @@ fn what_fills_the_frame_must_be_surer_to_count() {
 }
 
 #[test]
+fn a_close_up_need_only_reach_a_high_threshold() {
+    let frame = Size::square(CLOSE_UP);
+    let look =
+        Look { confidence: Some(0.991), weakest_new: 0.99, bbox: LARGE, frame, is_in_sight: true };
+    assert!(Score::from_first(look, false).is_confirmed());
+}
+
+#[test]
 fn a_close_up_that_was_sure_once_is_kept_by_weak_sightings_before_and_after() {
     let script = |number| Some(if number == 50 { 0.97 } else { 0.35 });
     assert_eq!(frames_with_a_box(&followed_in(CLOSE_UP, Purpose::Hiding, 100, script)).len(), 100);
