@@ -19,7 +19,7 @@ pub(crate) struct Coding {
 #[derive(Clone, Copy)]
 pub(super) struct Mix {
     weights: [i32; 3],
-    pub offset: i32,
+    offset: i32,
 }
 
 impl Mix {
@@ -36,6 +36,13 @@ impl Mix {
     #[inline(always)]
     pub fn sum(self, [a, b, c]: [i32; 3]) -> i32 {
         self.weights[0] * a + self.weights[1] * b + self.weights[2] * c + self.offset
+    }
+
+    /// The mean of two pixels' sums, at the cost of one.
+    #[inline(always)]
+    pub fn mean_sum(self, first: [u8; 3], second: [u8; 3]) -> i32 {
+        let both = [0, 1, 2].map(|colour| i32::from(first[colour]) + i32::from(second[colour]));
+        (self.sum(both) + self.offset) / 2
     }
 
     #[inline(always)]

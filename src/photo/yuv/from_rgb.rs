@@ -50,11 +50,9 @@ impl Kernel for ToI420<'_> {
         for ((us, vs), two_rows) in rows.zip(pixels.chunks_exact(2 * size.width)) {
             let (upper, lower) = two_rows.split_at(size.width);
             let tall = tall_us.iter_mut().zip(&mut tall_vs);
-            for ((tall_u, tall_v), (upper, lower)) in tall.zip(upper.iter().zip(lower)) {
-                let both =
-                    [0, 1, 2].map(|colour| i32::from(upper[colour]) + i32::from(lower[colour]));
-                *tall_u = (u.sum(both) + u.offset) / 2;
-                *tall_v = (v.sum(both) + v.offset) / 2;
+            for ((tall_u, tall_v), (&upper, &lower)) in tall.zip(upper.iter().zip(lower)) {
+                *tall_u = u.mean_sum(upper, lower);
+                *tall_v = v.mean_sum(upper, lower);
             }
             for (samples, tall) in [(us, &tall_us), (vs, &tall_vs)] {
                 for (sample, [left, right]) in samples.iter_mut().zip(tall.as_chunks().0) {

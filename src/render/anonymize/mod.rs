@@ -185,19 +185,20 @@ fn paint(
             let offset = |x: usize| (x - area.columns.start) * channels;
             offset(columns.start)..offset(columns.end)
         };
-        let [left, middle, right] = outline.parts_of_row(y, &area.columns);
-        let mut blended = vec![left, right];
-        if keeps_alpha {
-            blended.push(middle);
-        } else {
-            line[bytes_of(&middle)].copy_from_slice(&cover[bytes_of(&middle)]);
-        }
-        for columns in blended {
+        let mut blend_in = |columns: Range<usize>| {
             let pixels = line[bytes_of(&columns)].chunks_exact_mut(channels);
             let covers = cover[bytes_of(&columns)].chunks_exact(channels);
             for ((x, pixel), cover) in columns.zip(pixels).zip(covers) {
                 blend(&mut pixel[..replaced], cover, outline.opacity(x, y));
             }
+        };
+        let [left, middle, right] = outline.parts_of_row(y, &area.columns);
+        blend_in(left);
+        blend_in(right);
+        if keeps_alpha {
+            blend_in(middle);
+        } else {
+            line[bytes_of(&middle)].copy_from_slice(&cover[bytes_of(&middle)]);
         }
     }
     Ok(())

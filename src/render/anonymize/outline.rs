@@ -31,8 +31,13 @@ impl Outline {
     }
 
     pub fn within(bbox: BoundingBox, shape: Mask, feather: f32) -> Self {
-        let (radius_across, radius_down) = (bbox.width / 2.0, bbox.height / 2.0);
-        Self { center: bbox.center(), radius_across, radius_down, shape, feather }
+        Self {
+            center: bbox.center(),
+            radius_across: bbox.width / 2.0,
+            radius_down: bbox.height / 2.0,
+            shape,
+            feather,
+        }
     }
 
     pub fn bounds(&self) -> BoundingBox {
@@ -69,9 +74,12 @@ impl Outline {
         // A rim is a pixel wider each way, so that rounding loses none of it.
         let outer = half_width(1.0 + self.feather) + 1.0;
         let inner = (half_width(1.0) - 1.0).max(0.0);
-        let [a, b, c, d] = [-outer, -inner, inner, outer]
-            .map(|offset| ((self.center.x + offset + 0.5) as usize).clamp(start, end));
-        [a..b, b..c, c..d]
+        let column = |offset: f32| ((self.center.x + offset + 0.5) as usize).clamp(start, end);
+        [
+            column(-outer)..column(-inner),
+            column(-inner)..column(inner),
+            column(inner)..column(outer),
+        ]
     }
 }
 
