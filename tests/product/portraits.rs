@@ -122,3 +122,27 @@ fn a_kept_face_is_clear_of_its_neighbours_mask_but_not_of_the_face_under_it() {
     assert_eq!(hidden[(141, 100)], original[(141, 100)]);
     assert_eq!(hidden[(135, 155)].0, [0; 3]);
 }
+
+#[test]
+fn only_a_sure_kept_face_is_in_front_and_only_of_a_doubtful_one() {
+    let is_clear = |own: Option<f32>, theirs: Option<f32>, at: (u32, u32)| {
+        let mut kept = Mark::from(bbox([200.0, 100.0, 50.0, 50.0]));
+        kept.keep = true;
+        kept.confidence = own;
+        let mut neighbour = Mark::from(bbox([225.0, 80.0, 50.0, 50.0]));
+        neighbour.confidence = theirs;
+        let mut options = AnonymizeOptions::default();
+        options.method = Method::Solid;
+        let mut hidden = photo(astronaut());
+        render::anonymize(&mut hidden, [neighbour, kept], &options).unwrap();
+        hidden.into_image().into_rgb8()[at] == astronaut()[at]
+    };
+    let in_both_ovals = (236, 114);
+    let in_a_corner_of_the_kept_box = (247, 102);
+    assert!(is_clear(Some(0.9999), Some(0.6), in_both_ovals));
+    assert!(!is_clear(Some(0.9999), Some(0.6), in_a_corner_of_the_kept_box));
+    assert!(!is_clear(Some(0.9999), Some(0.9), in_both_ovals));
+    assert!(!is_clear(Some(0.99), Some(0.6), in_both_ovals));
+    assert!(!is_clear(Some(0.9999), None, in_both_ovals));
+    assert!(!is_clear(None, Some(0.6), in_both_ovals));
+}

@@ -101,7 +101,7 @@ impl AnonymizeOptions {
 /// can check by eye what it shows. After an error the photo is unchanged.
 ///
 /// The box of a face to [`keep`](Mark::keep) stays as it was, except under the oval of a face
-/// that is hidden.
+/// that is hidden. If the kept face is sure and that one doubtful, the kept face's own oval is in front.
 ///
 /// A detector misses some faces: look at the result before you publish it.
 pub fn anonymize(
@@ -110,18 +110,19 @@ pub fn anonymize(
     options: &AnonymizeOptions,
 ) -> Result<()> {
     options.check()?;
-    let visible = |mark: Mark| Ok((with_margin(mark.visible_in(photo)?, &mark), mark.keep));
-    let faces = faces.into_iter().map(|face| visible(face.into())).collect::<Result<Vec<_>>>()?;
-    photo.restore_brightness();
-    let mut boxes = Vec::new();
+    let mut hidden = Vec::new();
     let mut kept = Vec::new();
-    for (bbox, is_kept) in faces {
-        if is_kept { kept.push(Spared::of(bbox, photo)?) } else { boxes.push(bbox) }
+    for mark in faces.into_iter().map(Into::<Mark>::into) {
+        let mark = Mark { bbox: with_margin(mark.visible_in(photo)?, &mark), ..mark };
+        if mark.keep { kept.push(mark) } else { hidden.push(mark) }
     }
+    photo.restore_brightness();
+    let spared: Vec<Spared> =
+        kept.into_iter().map(|face| Spared::of(face, photo)).collect::<Result<_>>()?;
     // Small faces go first, so that their finer grids never redraw part of a large face's mask.
-    boxes.sort_by(|a, b| a.area().total_cmp(&b.area()));
-    boxes.iter().try_for_each(|&bbox| hide(photo, bbox, options))?;
-    kept.iter().for_each(|face| face.restore(photo, &boxes));
+    hidden.sort_by(|a, b| a.bbox.area().total_cmp(&b.bbox.area()));
+    hidden.iter().try_for_each(|face| hide(photo, face.bbox, options))?;
+    spared.iter().for_each(|face| face.restore(photo, &hidden));
     if photo.has_alpha() {
         let pixels = photo.data.chunks_exact_mut(photo.order.channels());
         pixels.filter(|pixel| pixel.last() == Some(&0)).for_each(|pixel| pixel.fill(0));
