@@ -28,6 +28,9 @@ const UNSEEN_LOSS: f64 = 2.5;
 const SIDES: [f32; 2] = [32.0, 96.0];
 /// The sighting that neither gains nor loses, in logits above the weakest that begins a track.
 const PAR: [f64; 2] = [-1.2, 0.7];
+/// Seconds gained for each further sighting that could have begun a track. A small face that is
+/// barely visible is sighted only now and then.
+const REPEAT_GAIN: [f64; 2] = [0.15, 0.0];
 /// Seconds lost for each second in which its picture is there, and the networks see no face.
 const LOSS: [f64; 2] = [0.35, 1.0];
 
@@ -117,7 +120,8 @@ impl Score {
         self.credit = (self.credit + gain * seconds).clamp(0.0, MOST_CREDIT);
         if look.could_begin_a_track() {
             // It is worth no less than a new track would be.
-            self.credit = self.credit.max(FIRST_CREDIT);
+            let credit = self.credit + between(REPEAT_GAIN, SIDES, side);
+            self.credit = credit.clamp(FIRST_CREDIT, MOST_CREDIT);
         }
         self.tally(look, LIKELY);
         self.earned = (self.earned + (self.credit - before).max(0.0)).min(MOST_CREDIT);
@@ -146,4 +150,37 @@ pub(super) fn loss(side: f32, is_in_sight: bool) -> f64 {
 fn between([from, to]: [f64; 2], [small, large]: [f32; 2], size: f32) -> f64 {
     let largeness = ((size / small).ln() / (large / small).ln()).clamp(0.0, 1.0);
     from + (to - from) * f64::from(largeness)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FRAME_TIME: f64 = 0.04;
+
+    /// For how long a face in sight counts, after so many weak sightings in a row.
+    fn seconds_after(sightings: usize, side: f32) -> f64 {
+        let look = |confidence| Look {
+            confidence,
+            weakest_new: 0.3,
+            bbox: BoundingBox { x: 0.0, y: 0.0, width: side, height: side },
+            frame: Size::square(1000),
+            is_in_sight: true,
+        };
+        let mut score = Score::from_first(look(Some(0.35)), true);
+        (1..sightings).for_each(|_| score.weigh(look(Some(0.35)), FRAME_TIME));
+        let mut seconds = 0.0;
+        while score.counts() {
+            score.weigh(look(None), FRAME_TIME);
+            seconds += FRAME_TIME;
+        }
+        seconds
+    }
+
+    #[test]
+    fn weak_sightings_add_up_only_for_a_small_face() {
+        assert!(seconds_after(1, 30.0) < 1.2);
+        assert!(seconds_after(4, 30.0) > 2.5);
+        assert!(seconds_after(4, 100.0) < 0.5);
+    }
 }
