@@ -98,6 +98,8 @@ def grey(work: Path) -> Findings:
     ours = ap(work / "grey", work)
     yield "authors', grey", theirs, None
     yield "built-in, grey", ours, within(ours, theirs, 0)
+    loss = ap(WIDER, work)["medium"] - ours["medium"]
+    yield "built-in, grey beside colour", {"medium AP lost": round(loss, 3)}, loss <= 0.06
 
 
 def turned(work: Path) -> Findings:
@@ -158,6 +160,7 @@ def main() -> int:
     ]
     checks += [
         calibration,
+        calibration_by_size,
         one_person,
         scorer,
         roll,
@@ -166,8 +169,8 @@ def main() -> int:
         head_sizes,
         pans,
     ]
-    # The built-in weights miss these, so they run only when they are named.
-    unmet = [calibration_by_size, clips]
+    # The built-in weights miss its targets, so it runs only when it is named.
+    unmet = [clips]
     by_name = {check.__name__: check for check in checks + unmet}
     missed = 0
     for name in sys.argv[1:] or [check.__name__ for check in checks]:

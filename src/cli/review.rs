@@ -59,7 +59,7 @@ struct SearchArgs {
     /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 9]
     #[arg(long, value_name = "N", allow_negative_numbers = true, hide_short_help = true)]
     min_face: Option<FaceSize>,
-    /// Search photos one way up only, which is faster and misses people who lie down
+    /// Search photos one way up only, which is faster and misses faces that are upside down
     #[arg(long, hide_short_help = true)]
     upright: bool,
     #[command(flatten)]

@@ -12,7 +12,7 @@ const ENOUGH_SIGHTINGS: u8 = 3;
 /// A real face that fills much of the frame is hardly ever doubtful throughout, and a false one
 /// ruins the picture. So between these shares of the frame's area, the sightings that confirm a
 /// track must be surer by up to this many logits.
-const FRAME_SHARES: [f32; 2] = [0.03, 0.4];
+const FRAME_SHARES: [f32; 2] = [0.015, 0.4];
 const MOST_HANDICAP: f64 = 2.4;
 
 /// In seconds: what a new track has, and the most that one can have.

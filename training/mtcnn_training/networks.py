@@ -78,8 +78,8 @@ ONET = Design(
         Convolution(112, stride=2),
         _dense(192),
     ),
-    context=1.15,
-    margin=18,
+    context=1.22,
+    margin=14,
     has_points=True,
 )
 DESIGNS = (PNET, RNET, ONET)

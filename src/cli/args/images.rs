@@ -125,7 +125,7 @@ pub struct AnonymizeArgs {
     /// Also save the records in this file, to review them or to render again with --faces
     #[arg(long, value_name = "FILE", value_parser = records_file())]
     pub records: Option<PathBuf>,
-    /// Search photos one way up only, which is faster and misses people who lie down
+    /// Search photos one way up only, which is faster and misses faces that are upside down
     #[arg(long, conflicts_with = "any_rotation", hide_short_help = true)]
     pub upright: bool,
     #[command(flatten)]
