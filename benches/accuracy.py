@@ -18,6 +18,7 @@ import numpy as np
 from clips import clips
 from fairness import demographics
 from false_faces import calibration, calibration_by_size, one_person
+from hard_faces import lying_and_veiled, profile
 from harness import SUBSETS, Findings, Record, authors, data, parse, report, run, score, write
 from measures import blur, head_sizes, roll, yaw
 from pans import pans
@@ -33,6 +34,7 @@ from portraits import (
 )
 
 YUNET = dict(easy=0.830, medium=0.824, hard=0.679)
+TARGET_AP = dict(easy=0.86, medium=0.845, hard=0.72)
 WIDER = data("wider-dev/images")
 
 
@@ -46,6 +48,11 @@ def ap(folder: Path, work: Path, *options: str | Path, labels: Path | None = Non
     figures = score(write(work / "found.jsonl", parse(result.stdout)), labels)
     millions = re.findall(r"([\d.]+) M multiply-adds", result.stderr)
     return figures | {"M multiply-adds": round(sum(map(float, millions)))}
+
+
+def at_equal_false(work: Path) -> Record:
+    # The default may stop short of that rate. P and R pass what they always do.
+    return dict(ap(WIDER, work, "--thresholds", "0.6,0.7,0.3")["at 0.35 false"])
 
 
 def within(found: Record, reference: Record, loss: float) -> bool:
@@ -63,9 +70,13 @@ def wider(work: Path) -> Findings:
     cheaper = ours["M multiply-adds"] <= theirs["M multiply-adds"]
     better = within(ours, dict(easy=0.792, medium=0.768, hard=0.525), 0) and ours["false"] <= 0.4
     yield "built-in weights", ours, cheaper and better
-    # The default may stop short of that rate. P and R pass what they always do.
-    at_equal_false = ap(WIDER, work, "--thresholds", "0.6,0.7,0.3")["at 0.35 false"]
-    yield "built-in, beside YuNet", at_equal_false, within(at_equal_false, YUNET, 0)
+    found = at_equal_false(work)
+    yield "built-in, beside YuNet", found, within(found, YUNET, 0)
+
+
+def target_ap(work: Path) -> Findings:
+    found = at_equal_false(work)
+    yield "built-in, at 0.35 false a photo", found, within(found, TARGET_AP, 0)
 
 
 def integers(work: Path) -> Findings:
@@ -156,6 +167,7 @@ def main() -> int:
         anonymized,
         any_turn,
         looks,
+        lying_and_veiled,
         demographics,
     ]
     checks += [
@@ -169,8 +181,8 @@ def main() -> int:
         head_sizes,
         pans,
     ]
-    # The built-in weights miss its targets, so it runs only when it is named.
-    unmet = [clips]
+    # The built-in weights miss these, so they run only when they are named.
+    unmet = [target_ap, profile, clips]
     by_name = {check.__name__: check for check in checks + unmet}
     missed = 0
     for name in sys.argv[1:] or [check.__name__ for check in checks]:
