@@ -5,7 +5,7 @@ use crate::model::{Scheme, logit, probability};
 
 /// For anonymizing, a classic model's odds of a face are multiplied by these at each stage.
 const CLASSIC_ODDS_FACTORS: [f32; 3] = [0.85, 0.8, 0.6];
-/// A calibrated model's final logit is lowered by this. With more, the built-in one touches over 4
+/// A calibrated model's final logit is lowered by this. The built-in one then touches just under 4
 /// in 100 of the held-aside photos that have no face.
 const LOWER_LOGIT: f32 = 1.0;
 const SMALLER_FACES: f64 = 0.75;
