@@ -158,6 +158,7 @@ def scorer(work: Path) -> Findings:
 def main() -> int:
     checks = [
         wider,
+        target_ap,
         integers,
         portraits,
         grey,
@@ -168,6 +169,7 @@ def main() -> int:
         any_turn,
         looks,
         lying_and_veiled,
+        profile,
         demographics,
     ]
     checks += [
@@ -181,8 +183,8 @@ def main() -> int:
         head_sizes,
         pans,
     ]
-    # The built-in weights miss these, so they run only when they are named.
-    unmet = [target_ap, profile, clips]
+    # The built-in weights miss this one, so it runs only when it is named.
+    unmet = [clips]
     by_name = {check.__name__: check for check in checks + unmet}
     missed = 0
     for name in sys.argv[1:] or [check.__name__ for check in checks]:

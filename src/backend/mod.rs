@@ -5,6 +5,7 @@ mod batch;
 pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+mod second_look;
 #[cfg(feature = "tract")]
 pub(crate) mod tract;
 
@@ -13,11 +14,15 @@ use std::ops::Range;
 #[cfg(feature = "gpu")]
 pub(crate) use batch::OnHits;
 pub(crate) use batch::{Batch, InTurn, Inspection, Scan};
+pub(crate) use second_look::{Looks, SecondLook};
 
-use crate::Result;
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
 use crate::model::Stage;
+use crate::{BoundingBox, Point, Result};
+
+/// The logarithm of the most that a box may exceed the square that it was seen in.
+const LARGEST_GROWTH: f32 = 2.0;
 
 pub(crate) enum Runner {
     Host(Box<dyn Networks>),
@@ -98,5 +103,18 @@ impl Verdict {
             *slot = output;
         }
         verdict
+    }
+
+    /// In model format 2, the place is a centre and the logarithms of a width and a height.
+    pub fn box_in(&self, square: Rect) -> BoundingBox {
+        let square = square.bounding_box();
+        let [right, down, log_width, log_height] = self.place;
+        let center = Point {
+            x: square.center().x + right * square.width,
+            y: square.center().y + down * square.height,
+        };
+        let width = square.width * log_width.min(LARGEST_GROWTH).exp();
+        let height = square.height * log_height.min(LARGEST_GROWTH).exp();
+        BoundingBox::around(center, width, height)
     }
 }

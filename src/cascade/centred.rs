@@ -8,15 +8,13 @@ use super::pyramid::scaled;
 use super::stages::Rules;
 use super::suppress::survivors;
 use super::{FaceSizes, Limits, Overlap};
-use crate::backend::{Hit, Level, Passed, Verdict};
+use crate::backend::{Hit, Level, Passed, SecondLook, Verdict};
 use crate::geometry::{Rect, Size};
-use crate::model::{Centred, FlipAugmentation, Framing, Stage, probability};
+use crate::model::{Centred, Stage, probability};
 use crate::{BoundingBox, Point, Result};
 
 /// A face's size is not exact, so a box may be this many times outside the sizes that were asked for.
 const SIZE_SLACK: f64 = 1.5;
-/// The logarithm of the most that a box may exceed the square that it was seen in.
-const LARGEST_GROWTH: f32 = 2.0;
 /// P's boxes are at most this many times the largest that it is relied on for.
 const OVERSHOOT: f64 = 2.0;
 /// A final box that lies this far inside a better one is part of the same face.
@@ -88,11 +86,8 @@ impl Rules for CentredRules<'_> {
     }
 
     fn crop(&self, stage: Stage, candidate: &Candidate) -> Rect {
-        let Framing { context, margin } =
-            if stage == Stage::Refine { self.model.refine } else { self.model.output };
-        let center = candidate.bbox.center();
-        let side = context * f64::from(candidate.side()) + margin;
-        Rect::square(center.x.into(), center.y.into(), side)
+        let framing = if stage == Stage::Refine { self.model.refine } else { self.model.output };
+        framing.around(candidate.bbox)
     }
 
     /// The threshold is on the score, so the network's own logit rules nothing out.
@@ -100,8 +95,8 @@ impl Rules for CentredRules<'_> {
         f32::MIN
     }
 
-    fn flip_augmentation(&self) -> Option<FlipAugmentation> {
-        Some(self.model.flip_augmentation)
+    fn second_look(&self) -> Option<SecondLook> {
+        Some(SecondLook { rule: self.model.flip_augmentation, framing: self.model.output })
     }
 
     fn refined(&self, proposals: &[Candidate], passed: &[Passed]) -> Result<Vec<Candidate>> {
@@ -190,17 +185,9 @@ impl CentredRules<'_> {
 
 impl Candidate {
     fn seen_in(square: Rect, stage: Stage, verdict: &Verdict, mut logits: [f32; 3]) -> Self {
-        let square = BoundingBox::from_corners(square.edges().map(|edge| edge as f32));
-        let [right, down, log_width, log_height] = verdict.place;
-        let center = Point {
-            x: square.center().x + right * square.width,
-            y: square.center().y + down * square.height,
-        };
-        let width = square.width * log_width.min(LARGEST_GROWTH).exp();
-        let height = square.height * log_height.min(LARGEST_GROWTH).exp();
         logits[stage as usize] = verdict.logit;
-        let points = points_in(square, &verdict.landmarks);
-        Self { bbox: BoundingBox::around(center, width, height), logits, points }
+        let points = points_in(square.bounding_box(), &verdict.landmarks);
+        Self { bbox: verdict.box_in(square), logits, points }
     }
 
     fn neighbour(&self) -> Neighbour {

@@ -6,7 +6,6 @@ mod candidate;
 mod centred;
 mod classic;
 mod context_prior;
-mod flip;
 mod pyramid;
 mod stages;
 mod suppress;

@@ -2,13 +2,12 @@
 
 use std::sync::OnceLock;
 
-use super::flip::inspect_twice;
 use super::timings::Phase;
 use super::{FaceSizes, Found, Pyramid, Timings};
-use crate::backend::{Batch, Hit, Inspection, Level, Passed, Scan};
+use crate::backend::{Batch, Hit, Inspection, Level, Passed, Scan, SecondLook};
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
-use crate::model::{FlipAugmentation, Stage};
+use crate::model::Stage;
 use crate::{BoundingBox, Result};
 
 /// One image to search, at one turn.
@@ -60,7 +59,7 @@ pub(super) trait Rules: Sync {
     fn crop(&self, stage: Stage, candidate: &Self::Candidate) -> Rect;
     /// The logit that R or O must exceed.
     fn floor(&self, stage: Stage) -> f32;
-    fn flip_augmentation(&self) -> Option<FlipAugmentation> {
+    fn second_look(&self) -> Option<SecondLook> {
         None
     }
     fn refined(
@@ -148,12 +147,13 @@ impl<R: Rules> Stages<'_, R> {
                 let crops = own.iter().map(|candidate| self.rules.crop(stage, candidate)).collect();
                 inspections.push(Inspection { image: &search.image, crops });
             }
-            let passed = match self.flip_augmentation(stage) {
+            let passed = match self.second_look(stage) {
                 None => self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?,
-                Some(rule) => {
-                    let (passed, looks) = inspect_twice(self.networks, &inspections, rule)?;
-                    crops += looks;
-                    passed
+                Some(again) => {
+                    let looks = self.networks.inspect_twice(&inspections, again)?;
+                    crops += looks.iter().map(|own| own.second.len()).sum::<usize>();
+                    let pairs = inspections.iter().zip(looks);
+                    pairs.map(|(each, looks)| again.merged(&each.crops, looks)).collect()
                 }
             };
             drop(inspections);
@@ -171,8 +171,8 @@ impl<R: Rules> Stages<'_, R> {
     }
 
     /// Known boxes need none: a tracker takes its mean over frames.
-    fn flip_augmentation(&self, stage: Stage) -> Option<FlipAugmentation> {
+    fn second_look(&self, stage: Stage) -> Option<SecondLook> {
         let is_searching = self.searches.iter().any(|each| matches!(each.start, Start::Pyramid(_)));
-        self.rules.flip_augmentation().filter(|_| stage == Stage::Output && is_searching)
+        self.rules.second_look().filter(|_| stage == Stage::Output && is_searching)
     }
 }

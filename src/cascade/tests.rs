@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::*;
-use crate::backend::{Hit, Level, Networks, Passed, Verdict};
+use crate::backend::{Hit, Level, Looks, Networks, Passed, SecondLook, Verdict};
 use crate::geometry::{Rect, Turn};
 use crate::imaging::{Mipmaps, Scaling, View};
 use crate::model::{Centred, FlipAugmentation, Framing, Scoring, Sweep};
@@ -58,7 +58,7 @@ struct FakeNetworks(Vec<Planted>);
 impl FakeNetworks {
     /// Exact, for a face near the square's middle that fills this share of it.
     fn verdict(&self, stage: Stage, image: &View, square: Rect, shares: Range<f32>) -> Verdict {
-        let square = BoundingBox::from_corners(square.edges().map(|edge| edge as f32));
+        let square = square.bounding_box();
         for Planted { bbox, logits, mirrored_logit } in &self.0 {
             let right = (bbox.center().x - square.center().x) / square.width;
             let down = (bbox.center().y - square.center().y) / square.height;
@@ -202,6 +202,29 @@ fn a_flipped_crop_that_agrees_moves_no_keypoint() {
         search(&[planted(99.0, 9.0, 40.0, [4.0, 8.0, logit])], 12.0, f64::INFINITY)[0].points
     };
     assert_eq!(points(1.0), points(2.0));
+}
+
+#[test]
+fn a_second_look_is_centred_on_the_first_ones_box_and_agrees_in_its_own_units() {
+    let rule = RULES.flip_augmentation;
+    let again = SecondLook { rule, framing: Framing { context: 2.0, margin: 0.0 } };
+    let crop = Rect::square(50.0, 50.0, 100.0);
+    // A face of 25 pixels at (75, 50), with every keypoint at its middle.
+    let quarter = 0.25_f32.ln();
+    let landmarks = std::array::from_fn(|i| if i < 5 { 0.75 } else { 0.5 });
+    let first = Verdict { logit: 1.0, place: [0.25, 0.0, quarter, quarter], landmarks };
+    assert_eq!(again.crop_after(crop, &first), Some(Rect::square(75.0, 50.0, 50.0)));
+
+    // In the mirror it is a fifth of the crop to the left, and so at (85, 50).
+    let half = 0.5_f32.ln();
+    let landmarks = std::array::from_fn(|i| if i < 5 { 0.3 } else { 0.5 });
+    let second = Verdict { logit: 3.0, place: [-0.2, 0.0, half, half], landmarks };
+    let [first, second] = [first, second].map(|verdict| vec![Passed { crop: 0, verdict }]);
+    let mean = again.merged(&[crop], Looks { first, second })[0].verdict;
+    let face = mean.box_in(crop);
+    let found =
+        [mean.logit, face.center().x, face.center().y, face.width, 100.0 * mean.landmarks[0]];
+    assert_eq!(found.map(f32::round), [2.0, 80.0, 50.0, 25.0, 80.0]);
 }
 
 #[test]

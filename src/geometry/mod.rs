@@ -255,4 +255,8 @@ impl Rect {
     pub fn edges(self) -> [f64; 4] {
         [self.left, self.top, self.right, self.bottom]
     }
+
+    pub fn bounding_box(self) -> BoundingBox {
+        BoundingBox::from_corners(self.edges().map(|edge| edge as f32))
+    }
 }

@@ -1,6 +1,8 @@
 //! How a model's networks search an image, and what their outputs mean.
 
 use super::Stage;
+use crate::BoundingBox;
+use crate::geometry::Rect;
 
 /// Above this the pyramid has hundreds of levels that differ in nothing.
 pub(crate) const LARGEST_SCALE_FACTOR: f64 = 0.99;
@@ -47,7 +49,15 @@ pub(crate) struct Framing {
     pub margin: f64,
 }
 
-/// Which crops O sees again, mirrored.
+impl Framing {
+    pub fn around(self, face: BoundingBox) -> Rect {
+        let center = face.center();
+        let side = self.context * f64::from(face.longer_side()) + self.margin;
+        Rect::square(center.x.into(), center.y.into(), side)
+    }
+}
+
+/// Which faces O sees again, mirrored.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct FlipAugmentation {
     /// Those whose logit is within this of zero.

@@ -130,25 +130,42 @@ def inspect(
     network: Network, mipmaps: list[np.ndarray], before: Candidates, search: Search
 ) -> Candidates:
     """Every candidate as this network sees it, in the same order."""
-    design = network.design
-    centres = boxes.centre(before.boxes)
-    sides = design.crop_side(boxes.side(before.boxes))
+    looks = _look(network, mipmaps, before.boxes)
+    points = before.points
+    if network.design.has_points:
+        is_large = boxes.side(looks[:, 1:5]) >= search.mirror_size
+        own = looks[:, 0]
+        is_due = (own > -search.mirror_doubt) & ((own < search.mirror_doubt) | is_large)
+        again = _look(network, mipmaps, looks[is_due, 1:5], is_mirrored=True)
+        looks[is_due] = _mean(looks[is_due], again)
+        points = looks[:, 5:].view(-1, 5, 2)
+    logits = torch.cat([before.logits, looks[:, :1]], 1)
+    return Candidates(looks[:, 1:5], logits, points, before.context_prior)
+
+
+def _look(
+    network: Network, mipmaps: list[np.ndarray], around: Tensor, *, is_mirrored: bool = False
+) -> Tensor:
+    """A row for each box: the logit, a new box, and any keypoints as x and y in turn."""
+    size = network.design.size
+    centres = boxes.centre(around)
+    sides = network.design.crop_side(boxes.side(around))
     crops = [
-        resampled(mipmaps, x - side / 2, y - side / 2, side / design.size, *[design.size] * 2)
+        resampled(mipmaps, x - side / 2, y - side / 2, side / size, size, size)
         for (x, y), side in zip(centres.tolist(), sides.tolist(), strict=True)
     ]
-    batch = torch.stack(crops) if crops else torch.zeros(0, 3, design.size, design.size)
-    outputs = _outputs(network, batch)
-    points = before.points
-    if design.has_points:
-        is_large = boxes.side(boxes.placed(outputs, centres, sides)) >= search.mirror_size
-        own = outputs[:, 0]
-        is_due = (own > -search.mirror_doubt) & ((own < search.mirror_doubt) | is_large)
-        outputs[is_due] = (outputs[is_due] + _mirrored_outputs(network, batch[is_due])) / 2
-        offsets = outputs[:, 5:].view(-1, 2, 5).transpose(1, 2)
-        points = centres[:, None] + offsets * sides[:, None, None]
-    logits = torch.cat([before.logits, outputs[:, :1]], 1)
-    return Candidates(boxes.placed(outputs, centres, sides), logits, points, before.context_prior)
+    batch = torch.stack(crops) if crops else torch.zeros(0, 3, size, size)
+    outputs = _mirrored_outputs(network, batch) if is_mirrored else _outputs(network, batch)
+    offsets = torch.stack(outputs[:, 5:].tensor_split(2, 1), 2)
+    points = centres[:, None] + offsets * sides[:, None, None]
+    return torch.cat([outputs[:, :1], boxes.placed(outputs, centres, sides), points.flatten(1)], 1)
+
+
+def _mean(first: Tensor, second: Tensor) -> Tensor:
+    """Of two looks. That of their widths and heights is geometric."""
+    mean = (first + second) / 2
+    mean[:, 3:5] = (first[:, 3:5] * second[:, 3:5]).sqrt()
+    return mean
 
 
 def _outputs(network: Network, crops: Tensor) -> Tensor:

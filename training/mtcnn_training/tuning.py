@@ -29,7 +29,7 @@ FINAL_CALIBRATIONS = 3
 # by this power of its size. Before O, that only decides which crops are looked at. After O, more
 # would raise the AP of large faces, but pass hands and water as faces. R's is the highest, because
 # R is worst at large faces.
-SIZE_PREFERENCES = (0.9, 1.4, 0.55)
+SIZE_PREFERENCES = (0.6, 2.1, 0.35)
 # In logits. That tilt overstates large faces and understates small ones, and only the first is a
 # fault. So every confidence is lowered by this.
 CAUTION = 0.3
@@ -47,7 +47,7 @@ log = logging.getLogger(__name__)
 class Budget:
     """What may pass each stage, as a mean per photo. The crops set the speed."""
 
-    refine_crops: float = 175
+    refine_crops: float = 128
     output_crops: float = 28
     false_faces: float = 0.35
 

@@ -24,6 +24,8 @@ struct Parameters {
 @group(0) @binding(3) var<storage, read_write> len: atomic<u32>;
 // As `List::words`.
 @group(0) @binding(4) var<storage, read_write> words: array<u32>;
+// Each crop's box, for a second look.
+@group(0) @binding(5) var<storage, read_write> places: array<vec4<f32>>;
 
 fn output(cell: u32, number: u32) -> f32 {
     let fours = parameters.fours;
@@ -45,6 +47,9 @@ fn main(thread: Thread) {
     let input = parameters.inputs[cell / (side * side)];
     if cell % side >= input.columns || cell / side % side >= input.rows {
         return;
+    }
+    if side == 1u {
+        places[cell] = vec4(output(cell, 1u), output(cell, 2u), output(cell, 3u), output(cell, 4u));
     }
     let logit = output(cell, 0u);
     if logit >= input.floor {

@@ -9,22 +9,25 @@ mod photos;
 mod tests;
 
 use std::cell::RefCell;
+use std::iter::once;
 use std::sync::{Mutex, PoisonError};
 
 use self::list::{List, Spares};
 use self::network::{DeviceNetwork, Listing, Tensors, Wanted};
 use self::photos::Photos;
-use super::{Batch, Hit, Inspection, OnHits, Passed, Scan, Verdict};
+use super::{Batch, Hit, Inspection, Looks, OnHits, Passed, Scan, SecondLook, Verdict};
 use crate::array::{Commands, Device, Kernel, Traffic};
 use crate::geometry::{Rect, Size};
 use crate::imaging::View;
-use crate::model::Stage;
+use crate::model::{Framing, Stage};
 use crate::{Model, Pixels, Result};
 
 /// The side of P's tiles, in cells. Larger ones overlap less, and waste more at a level's edges.
 const TILE_CELLS: usize = 24;
 /// Each of a batch's two tensors. More inputs than fit take turns in them.
 const TENSOR_BYTES: usize = 64 << 20;
+/// A model's input is at least 8 pixels square, and a pixel is four floats.
+const SMALLEST_INPUT_BYTES: usize = 8 * 8 * 16;
 const PAGE_BYTES: usize = 256 << 20;
 
 /// Opening an adapter is slow, so detectors share them.
@@ -64,8 +67,26 @@ struct Square<'a> {
     wanted: Wanted,
 }
 
+/// What is done with some squares before the host waits.
+#[derive(Clone, Copy)]
+struct Pass {
+    stage: Stage,
+    /// Along a side of each square.
+    cells: usize,
+    /// The host cannot say which faces are due one without a further wait, so all get it.
+    second_look: Option<Framing>,
+}
+
+impl Pass {
+    /// The first look, and perhaps the second.
+    fn looks(self) -> impl Iterator<Item = Option<Framing>> {
+        once(None).chain(self.second_look.map(Some))
+    }
+}
+
 /// A cell that passed.
 struct Cell {
+    is_second_look: bool,
     square: usize,
     column: usize,
     row: usize,
@@ -129,10 +150,11 @@ impl Gpu {
     fn with_tensors<T>(&self, work: impl FnOnce(&mut Tensors) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let blank = || self.device.zeros(&[self.tensor_bytes / 4]);
+        let places = || self.device.zeros(&[self.tensor_bytes / SMALLEST_INPUT_BYTES, 4]);
         let spare = idle().pop();
         let mut tensors = match spare {
             Some(tensors) => tensors,
-            None => Tensors { current: blank()?, spare: blank()? },
+            None => Tensors { current: blank()?, spare: blank()?, places: places()? },
         };
         let result = work(&mut tensors);
         idle().push(tensors);
@@ -145,30 +167,34 @@ impl Loaded<'_> {
         self.commands.borrow().traffic
     }
 
-    /// The cells that pass, in order. Each square has `cells` of them along a side.
-    fn evaluate(&self, stage: Stage, squares: &[Square], cells: usize) -> Result<Vec<Cell>> {
+    /// The cells that pass. Those of each look are in order.
+    fn evaluate(&self, pass: Pass, squares: &[Square]) -> Result<Vec<Cell>> {
         if squares.is_empty() {
             return Ok(Vec::new());
         }
         let Gpu { device, networks, tensor_bytes, spares, .. } = self.gpu;
+        let Pass { stage, cells, .. } = pass;
         let outputs = networks[stage as usize].outputs;
-        let squares_per_list = (tensor_bytes / List::bytes_for(cells * cells, outputs)).max(1);
+        let cells_per_square = cells * cells * pass.looks().count();
+        let squares_per_list = (tensor_bytes / List::bytes_for(cells_per_square, outputs)).max(1);
         let mut lists = Vec::new();
         for group in squares.chunks(squares_per_list) {
-            let list = List::new(group.len() * cells * cells, outputs, device, spares)?;
-            self.gpu.with_tensors(|tensors| self.run(stage, group, cells, tensors, &list))?;
+            let list = List::new(group.len() * cells_per_square, outputs, device, spares)?;
+            self.gpu.with_tensors(|tensors| self.run(pass, group, tensors, &list))?;
             lists.push(list);
         }
         let fetched = List::fetch(lists, &mut self.commands.borrow_mut(), spares)?;
 
         let mut passed = Vec::new();
-        for (group, words) in fetched.iter().enumerate() {
+        for (index, (group, words)) in squares.chunks(squares_per_list).zip(&fetched).enumerate() {
             let mut entries: Vec<&[u32]> = words.chunks_exact(1 + outputs).collect();
             entries.sort_unstable_by_key(|entry| entry[0]);
             passed.extend(entries.into_iter().map(|entry| {
                 let number = entry[0] as usize;
+                let input = number / (cells * cells);
                 Cell {
-                    square: group * squares_per_list + number / (cells * cells),
+                    is_second_look: input >= group.len(),
+                    square: index * squares_per_list + input % group.len(),
                     column: number % cells,
                     row: number / cells % cells,
                     verdict: Verdict::new(entry[1..].iter().copied().map(f32::from_bits)),
@@ -178,16 +204,16 @@ impl Loaded<'_> {
         Ok(passed)
     }
 
-    /// Starts the work, and does not wait for it.
+    /// Starts the work, and does not wait for it. Second looks are numbered after all first ones.
     fn run(
         &self,
-        stage: Stage,
+        pass: Pass,
         squares: &[Square],
-        cells: usize,
         tensors: &mut Tensors,
         list: &List,
     ) -> Result<()> {
         let Gpu { kernels, networks, tensor_bytes, .. } = self.gpu;
+        let Pass { stage, cells, .. } = pass;
         let network = &networks[stage as usize];
         let side = self.side_for(stage, cells);
         let at_once = tensor_bytes / 4 / network.largest_tensor(side);
@@ -196,14 +222,37 @@ impl Loaded<'_> {
         for (turn, group) in squares.chunks(at_once).enumerate() {
             group[0].image.cancel.check()?;
             let crops: Vec<_> = group.iter().map(|square| (square.image, square.rect)).collect();
-            self.photos.sample(&crops, side, &tensors.current, kernels, commands)?;
             let wanted: Vec<Wanted> = group.iter().map(|square| square.wanted).collect();
-            let listing = Listing { list, first_cell: turn * at_once * cells * cells };
-            network.run(kernels, commands, tensors, side, &wanted, listing)?;
-            // A long submission can make a driver think that the device has hung.
-            commands.submit()?;
+            for (look, framing) in pass.looks().enumerate() {
+                self.photos.sample(&crops, side, framing, tensors, kernels, commands)?;
+                let first_input = look * squares.len() + turn * at_once;
+                let listing = Listing { list, first_cell: first_input * cells * cells };
+                network.run(kernels, commands, tensors, side, &wanted, listing)?;
+                // A long submission can make a driver think that the device has hung.
+                commands.submit()?;
+            }
         }
         Ok(())
+    }
+
+    fn look_at(&self, pass: Pass, inspections: &[Inspection], floor: f32) -> Result<Vec<Looks>> {
+        let size = Size::square(self.side_for(pass.stage, 1));
+        let wanted = Wanted { size, floor: floor.next_up() };
+        let mut squares = Vec::new();
+        // Each square's inspection, and its place there.
+        let mut places = Vec::new();
+        for (number, Inspection { image, crops }) in inspections.iter().enumerate() {
+            squares.extend(crops.iter().map(|&rect| Square { image, rect, wanted }));
+            places.extend((0..crops.len()).map(|crop| (number, crop)));
+        }
+        let mut looks = vec![Looks::default(); inspections.len()];
+        for Cell { is_second_look, square, verdict, .. } in self.evaluate(pass, &squares)? {
+            let (number, crop) = places[square];
+            let Looks { first, second } = &mut looks[number];
+            let passed = if is_second_look { second } else { first };
+            passed.push(Passed { crop, verdict });
+        }
+        Ok(looks)
     }
 
     fn side_for(&self, stage: Stage, cells: usize) -> usize {
@@ -213,10 +262,6 @@ impl Loaded<'_> {
 }
 
 impl Batch for Loaded<'_> {
-    fn is_slow_to_answer(&self) -> bool {
-        true
-    }
-
     fn scan_all(&self, scans: &[Scan], on_hits: OnHits) -> Result<()> {
         let pnet = self.gpu.model.network(Stage::Propose);
         let side = self.side_for(Stage::Propose, TILE_CELLS);
@@ -241,7 +286,8 @@ impl Batch for Loaded<'_> {
             }
         }
         let mut hits = vec![Vec::new(); scans.len()];
-        for cell in self.evaluate(Stage::Propose, &tiles, TILE_CELLS)? {
+        let pass = Pass { stage: Stage::Propose, cells: TILE_CELLS, second_look: None };
+        for cell in self.evaluate(pass, &tiles)? {
             let (number, left, top) = places[cell.square];
             hits[number].push(Hit {
                 column: left + cell.column,
@@ -258,19 +304,13 @@ impl Batch for Loaded<'_> {
         inspections: &[Inspection],
         floor: f32,
     ) -> Result<Vec<Vec<Passed>>> {
-        let wanted = Wanted { size: Size::square(self.side_for(stage, 1)), floor: floor.next_up() };
-        let mut squares = Vec::new();
-        // Each square's inspection, and its place there.
-        let mut places = Vec::new();
-        for (number, Inspection { image, crops }) in inspections.iter().enumerate() {
-            squares.extend(crops.iter().map(|&rect| Square { image, rect, wanted }));
-            places.extend((0..crops.len()).map(|crop| (number, crop)));
-        }
-        let mut passed = vec![Vec::new(); inspections.len()];
-        for cell in self.evaluate(stage, &squares, 1)? {
-            let (number, crop) = places[cell.square];
-            passed[number].push(Passed { crop, verdict: cell.verdict });
-        }
-        Ok(passed)
+        let looks =
+            self.look_at(Pass { stage, cells: 1, second_look: None }, inspections, floor)?;
+        Ok(looks.into_iter().map(|own| own.first).collect())
+    }
+
+    fn inspect_twice(&self, inspections: &[Inspection], again: SecondLook) -> Result<Vec<Looks>> {
+        let pass = Pass { stage: Stage::Output, cells: 1, second_look: Some(again.framing) };
+        self.look_at(pass, inspections, f32::MIN)
     }
 }

@@ -26,6 +26,8 @@ struct DeviceLayer {
 pub(super) struct Tensors {
     pub current: DeviceArray,
     pub spare: DeviceArray,
+    /// For each crop, the four numbers of the box that the network last placed in it.
+    pub places: DeviceArray,
 }
 
 /// What counts of one input.
@@ -112,7 +114,9 @@ impl DeviceNetwork {
             let floor = input.floor.clamp(f32::MIN, f32::MAX);
             parameters.extend([cells.width as u32, cells.height as u32, floor.to_bits()]);
         }
-        let buffers = [tensors.current.buffer(), self.heads.buffer(), &list.len, &list.words];
+        let [features, heads, places] =
+            [&tensors.current, &self.heads, &tensors.places].map(DeviceArray::buffer);
+        let buffers = [features, heads, &list.len, &list.words, places];
         Ok(commands.dispatch(&kernels.heads, &parameters, &buffers, count * side * side)?)
     }
 }

@@ -4,12 +4,14 @@
 //! bands of rows, each with its own mipmaps.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::Kernels;
-use super::network::words;
-use crate::array::{Commands, Device, DeviceArray};
+use super::network::{Tensors, words};
+use crate::array::{Commands, Device};
 use crate::geometry::{Rect, Size};
-use crate::imaging::{View, mipmap_count};
+use crate::imaging::{Scaling, View, mipmap_count};
+use crate::model::Framing;
 use crate::{Pixels, Result};
 
 /// A mipmap's pixel is one word.
@@ -94,83 +96,79 @@ impl Photos {
         Ok(Self { pages, bands })
     }
 
-    /// Resamples each rectangle to a square, as one input of `tensor`.
+    /// Resamples each rectangle to a square, as one input of the current tensor. For a second
+    /// look, it takes in a mirror the box that the network placed there, with this framing.
     pub fn sample(
         &self,
         crops: &[(&View, Rect)],
         side: usize,
-        tensor: &DeviceArray,
+        second_look: Option<Framing>,
+        tensors: &Tensors,
         kernels: &Kernels,
         commands: &mut Commands,
     ) -> Result<()> {
         // Pages go in order, so a rectangle's first band is done first.
         let mut jobs: BTreeMap<usize, Vec<Vec<u32>>> = BTreeMap::new();
-        for (input, (image, rect)) in crops.iter().enumerate() {
-            for (page, job) in self.jobs_for(input, image, *rect, side) {
-                jobs.entry(page).or_default().push(job);
+        for (input, &(image, rect)) in crops.iter().enumerate() {
+            let rect = image.turn.undo_rect(rect, image.mipmaps.full().size());
+            let (image, reach) = match second_look {
+                // A mipmap's pixel is no larger than a step.
+                None => (*image, (rect.height() / side as f64).max(1.0)),
+                // Only the device knows which rows it will read.
+                Some(_) => (image.mirrored(), f64::INFINITY),
+            };
+            let bands = self.bands_under(image.number, rect.top - reach..rect.bottom + reach);
+            for (number, band) in bands.iter().enumerate() {
+                let own = words([input, usize::from(number == 0)]);
+                jobs.entry(band.page)
+                    .or_default()
+                    .push([&own, &*band.job(&image, rect, side)].concat());
             }
         }
+        let framing = second_look.map_or([0.0; 2], |Framing { context, margin }| [context, margin]);
         for (page, jobs) in jobs {
-            let parameters = [words([side, jobs.len()]).to_vec(), jobs.concat()].concat();
-            let buffers = [&self.pages[page], tensor.buffer()];
+            let mut parameters = words([side, jobs.len(), second_look.is_some().into()]).to_vec();
+            parameters.extend(framing.map(|value| (value as f32).to_bits()));
+            parameters.extend(jobs.concat());
+            let buffers = [&self.pages[page], tensors.current.buffer(), tensors.places.buffer()];
             commands.dispatch(&kernels.sample, &parameters, &buffers, jobs.len() * side * side)?;
         }
         Ok(())
     }
 
-    /// As `Job` in `sample.wgsl`, for each band that the rectangle may touch, with its page.
-    fn jobs_for(
-        &self,
-        input: usize,
-        image: &View,
-        rect: Rect,
-        side: usize,
-    ) -> Vec<(usize, Vec<u32>)> {
-        let photo = image.mipmaps.full();
-        let bands = &self.bands[image.number];
-        let rect = image.turn.undo_rect(rect, photo.size());
-        let ratio = rect.width().min(rect.height()) / side as f64 / image.oversampling;
-        let level = ((ratio as usize).max(1).ilog2() as usize).min(bands[0].planes.len() - 1);
-        let rect = rect.scaled(0.5_f64.powi(level as i32));
-        let whole = photo.size().map(|side| side.div_ceil(1 << level));
-        let scaling = image.scaling;
-        let geometry =
-            [rect.left, rect.top, rect.width() / side as f64, rect.height() / side as f64];
-        let floats = geometry.map(|value| value as f32).into_iter().chain([
-            scaling.gain,
-            scaling.offset,
-            scaling.black,
-        ]);
+    /// At least one, which fills in what lies outside the photo.
+    fn bands_under(&self, photo: usize, rows: Range<f64>) -> &[Band] {
+        let bands = &self.bands[photo];
+        let holding = |y: f64| bands[1..].partition_point(|band| band.first_row as f64 <= y);
+        let first = holding(rows.start);
+        &bands[first..=holding(rows.end).max(first)]
+    }
+}
 
-        let mut jobs = Vec::new();
-        for (number, band) in bands.iter().enumerate() {
-            let plane = band.planes[level];
-            let first_row = band.first_row >> level;
-            let is_above = ((first_row + plane.size.height) as f64) < rect.top - 1.0
-                && number + 1 < bands.len();
-            let is_below = first_row as f64 > rect.bottom + 1.0 && !jobs.is_empty();
-            if is_above || is_below {
-                continue;
-            }
-            let is_first = usize::from(jobs.is_empty());
-            let mut job = words([
-                input,
-                is_first,
-                image.turn.quarters(),
-                usize::from(image.is_mirrored),
-                plane.start,
-                first_row,
-                plane.size.height,
-                whole.width,
-                whole.height,
-                plane.channels,
-            ])
-            .to_vec();
-            job.extend(words(photo.order().colours()));
-            job.extend(floats.clone().map(f32::to_bits));
-            jobs.push((band.page, job));
-        }
-        jobs
+impl Band {
+    /// As `Job` in `sample.wgsl`, from its `quarter_turns` on. The rectangle is before the turn.
+    fn job(&self, image: &View, rect: Rect, side: usize) -> Vec<u32> {
+        let photo = image.mipmaps.full();
+        let Plane { start, size, channels } = self.planes[0];
+        let mut job = words([
+            image.turn.quarters(),
+            usize::from(image.is_mirrored),
+            start,
+            self.first_row,
+            size.height,
+            self.planes.len() - 1,
+            size.width,
+            photo.size().height,
+            channels,
+        ])
+        .to_vec();
+        job.extend(words(photo.order().colours()));
+        let [across, down] = [rect.width(), rect.height()].map(|length| length / side as f64);
+        let geometry = [rect.left, rect.top, across, down, image.oversampling];
+        job.extend(geometry.map(|value| (value as f32).to_bits()));
+        let Scaling { gain, offset, black } = image.scaling;
+        job.extend([gain, offset, black].map(f32::to_bits));
+        job
     }
 }
 

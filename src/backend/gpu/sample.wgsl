@@ -8,22 +8,24 @@ struct Job {
     is_first: u32,
     quarter_turns: u32,
     is_mirrored: u32,
-    // The band: its first byte, and its rows.
+    // The band: its first byte, and its rows. Its mipmaps follow it.
     start: u32,
     first_row: u32,
     rows: u32,
-    // The whole mipmap.
+    mipmaps: u32,
+    // The whole photo.
     width: u32,
     height: u32,
     channels: u32,
     red: u32,
     green: u32,
     blue: u32,
-    // The rectangle before the turn, in the mipmap's pixels.
+    // The rectangle before the turn, in the photo's pixels.
     left: f32,
     top: f32,
     step_across: f32,
     step_down: f32,
+    oversampling: f32,
     // As `Scaling`.
     gain: f32,
     offset: f32,
@@ -33,12 +35,59 @@ struct Job {
 struct Parameters {
     side: u32,
     count: u32,
+    // A second look is at the box that the network placed in the rectangle, with this `Framing`.
+    is_second_look: u32,
+    context: f32,
+    margin: f32,
     jobs: array<Job>,
 }
 
 @group(0) @binding(0) var<storage> parameters: Parameters;
 @group(0) @binding(1) var<storage> page: array<u32>;
 @group(0) @binding(2) var<storage, read_write> tensor: array<vec4<f32>>;
+@group(0) @binding(3) var<storage> places: array<vec4<f32>>;
+
+// As in `Verdict::box_in`.
+const LARGEST_GROWTH: f32 = 2.0;
+
+// The job with its square moved as `SecondLook::crop_after` moves it.
+fn reframed(first: Job) -> Job {
+    let place = places[first.input];
+    var shift = place.xy;
+    for (var turn = 0u; turn < first.quarter_turns; turn++) {
+        shift = vec2(shift.y, -shift.x);
+    }
+    let before = first.step_across * f32(parameters.side);
+    let face = before * exp(min(max(place.z, place.w), LARGEST_GROWTH));
+    let side = parameters.context * face + parameters.margin;
+    var job = first;
+    job.left += (0.5 + shift.x) * before - side / 2.0;
+    job.top += (0.5 + shift.y) * before - side / 2.0;
+    job.step_across = side / f32(parameters.side);
+    job.step_down = job.step_across;
+    return job;
+}
+
+// The job in the pixels of the mipmap that `Mipmaps::source_for` would choose.
+fn in_mipmap(whole: Job) -> Job {
+    var job = whole;
+    for (var level = 0u; level < job.mipmaps; level++) {
+        if min(job.step_across, job.step_down) < 2.0 * job.oversampling {
+            break;
+        }
+        job.start = (job.start + job.rows * job.width * job.channels + 3u) / 4u * 4u;
+        job.first_row /= 2u;
+        job.rows = (job.rows + 1u) / 2u;
+        job.width = (job.width + 1u) / 2u;
+        job.height = (job.height + 1u) / 2u;
+        job.channels = 4u;
+        job.left /= 2.0;
+        job.top /= 2.0;
+        job.step_across /= 2.0;
+        job.step_down /= 2.0;
+    }
+    return job;
+}
 
 // The source pixels under one output, along one axis.
 struct Span {
@@ -82,7 +131,11 @@ fn main(thread: Thread) {
     if number >= parameters.count * area {
         return;
     }
-    let job = parameters.jobs[number / area];
+    var job = parameters.jobs[number / area];
+    if parameters.is_second_look == 1u {
+        job = reframed(job);
+    }
+    job = in_mipmap(job);
     let pixel = number % area;
     let shown = pixel % parameters.side;
     let column = select(shown, parameters.side - 1u - shown, job.is_mirrored == 1u);
@@ -92,8 +145,9 @@ fn main(thread: Thread) {
 
     var sum = vec3(0.0);
     let bottom = min(u32(ceil(down.high)), job.first_row + job.rows);
+    let right = min(u32(ceil(across.high)), job.width);
     for (var y = max(u32(down.low), job.first_row); y < bottom; y++) {
-        for (var x = u32(across.low); x < u32(ceil(across.high)); x++) {
+        for (var x = u32(across.low); x < right; x++) {
             let at = job.start + ((y - job.first_row) * job.width + x) * job.channels;
             let colour = vec3(byte(at + job.red), byte(at + job.green), byte(at + job.blue));
             sum += weight(down, y) * weight(across, x) * (colour * job.gain + job.offset - job.black);

@@ -5,12 +5,17 @@ use crate::array::Array;
 use crate::backend::Level;
 use crate::geometry::Turn;
 use crate::imaging::{Mipmaps, Scaling};
+use crate::model::FlipAugmentation;
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
 use crate::simd::Isa;
 use crate::{Cancel, PixelOrder};
 
 const THREE: Plan = Plan::kernel(3);
+const AGAIN: SecondLook = SecondLook {
+    rule: FlipAugmentation { doubt: 1.0, size: 0.0 },
+    framing: Framing { context: 1.25, margin: 3.0 },
+};
 
 fn gpu() -> Gpu {
     Gpu::new(&Model::v1(), "").unwrap()
@@ -57,7 +62,7 @@ fn every_kind_of_layer_and_the_heads_agree_with_the_reference() {
             planes.concat().concat().iter().flat_map(|rgb| [rgb[0], rgb[1], rgb[2], 0.0]).collect();
         values.resize(count * on_device.largest_tensor(side), f32::NAN);
         let tensor = || gpu.device.upload(&Array::from(values.clone())).unwrap();
-        let mut tensors = Tensors { current: tensor(), spare: tensor() };
+        let mut tensors = Tensors { current: tensor(), spare: tensor(), places: tensor() };
         let list = List::new(cells.len(), on_device.outputs, &gpu.device, &gpu.spares).unwrap();
         let floor = cells[0][0] - 0.01;
         let wanted = vec![Wanted { size: Size::square(side), floor }; count];
@@ -77,7 +82,7 @@ fn every_kind_of_layer_and_the_heads_agree_with_the_reference() {
 
 #[test]
 #[ignore = "needs a GPU, or Mesa's software one"]
-fn samples_of_the_mipmaps_agree_with_the_hosts_even_across_bands() {
+fn samples_for_both_looks_agree_with_the_hosts_even_across_bands() {
     const SIDE: usize = 9;
     let mut random = Random::new(5);
     let orders = [PixelOrder::Rgb, PixelOrder::Gray, PixelOrder::Bgra, PixelOrder::GrayAlpha];
@@ -99,17 +104,30 @@ fn samples_of_the_mipmaps_agree_with_the_hosts_even_across_bands() {
         let side = [3.0, 9.0, 14.0, 21.0, 45.0, 150.0][crops.len() % 6];
         crops.push((image, Rect::square(place(), place(), side)));
     }
+    let places = random.values(4 * crops.len(), 0.5);
+    let mut first = Vec::new();
+    let mut second = Vec::new();
+    for (&(image, rect), &place) in crops.iter().zip(places.as_chunks().0) {
+        first.push(image.planes(rect, Size::square(SIDE)));
+        let moved = AGAIN.crop_after(rect, &Verdict { place, ..Verdict::default() }).unwrap();
+        second.push(image.mirrored().planes(moved, Size::square(SIDE)));
+    }
 
     for page_bytes in [1 << 20, 9000] {
         let gpu = Gpu { page_bytes, ..gpu() };
         let loaded = gpu.load(&photos).unwrap();
-        let tensor = gpu.device.zeros(&[crops.len(), SIDE, SIDE, 4]).unwrap();
+        let tensor = || gpu.device.zeros(&[crops.len(), SIDE, SIDE, 4]).unwrap();
+        let places = gpu.device.upload(&Array::from(places.clone())).unwrap();
+        let tensors = Tensors { current: tensor(), spare: tensor(), places };
         let commands = &mut *loaded.commands.borrow_mut();
-        loaded.photos.sample(&crops, SIDE, &tensor, &gpu.kernels, commands).unwrap();
-        commands.submit().unwrap();
-        let found = tensor.download().unwrap().permute(&[0, 3, 1, 2]).unwrap().to_vec();
-        for ((image, rect), planes) in crops.iter().zip(found.chunks(4 * SIDE * SIDE)) {
-            assert_close(&planes[..3 * SIDE * SIDE], &image.planes(*rect, Size::square(SIDE)));
+        for (framing, expected) in [(None, &first), (Some(AGAIN.framing), &second)] {
+            loaded.photos.sample(&crops, SIDE, framing, &tensors, &gpu.kernels, commands).unwrap();
+            commands.submit().unwrap();
+            let found =
+                tensors.current.download().unwrap().permute(&[0, 3, 1, 2]).unwrap().to_vec();
+            for (expected, planes) in expected.iter().zip(found.chunks(4 * SIDE * SIDE)) {
+                assert_close(&planes[..3 * SIDE * SIDE], expected);
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ impl ModelArg {
 #[derive(Args)]
 #[command(next_help_heading = "Detection")]
 pub struct DetectionArgs {
-    /// Report faces from this confidence up: lower finds more [default: 0.52, for anonymize 0.28]
+    /// Report faces from this confidence up: lower finds more [default: 0.5, for anonymize 0.26]
     #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "thresholds")]
     threshold: Option<f32>,
     /// The smallest face to look for: pixels, or a share of the shorter side such as 5% [default: 12, for anonymize 9]
