@@ -147,7 +147,7 @@ impl<R: Rules> Stages<'_, R> {
                 let crops = own.iter().map(|candidate| self.rules.crop(stage, candidate)).collect();
                 inspections.push(Inspection { image: &search.image, crops });
             }
-            let passed = match self.second_look(stage) {
+            let passed = match self.rules.second_look().filter(|_| stage == Stage::Output) {
                 None => self.networks.inspect_all(stage, &inspections, self.rules.floor(stage))?,
                 Some(again) => {
                     let looks = self.networks.inspect_twice(&inspections, again)?;
@@ -168,11 +168,5 @@ impl<R: Rules> Stages<'_, R> {
         phase.inputs += crops;
         phase.multiply_adds += crops as u64 * (self.cost)(stage, None);
         judged
-    }
-
-    /// Known boxes need none: a tracker takes its mean over frames.
-    fn second_look(&self, stage: Stage) -> Option<SecondLook> {
-        let is_searching = self.searches.iter().any(|each| matches!(each.start, Start::Pyramid(_)));
-        self.rules.second_look().filter(|_| stage == Stage::Output && is_searching)
     }
 }

@@ -18,6 +18,10 @@ const MOST_HANDICAP: f64 = 2.4;
 /// In seconds: what a new track has, and the most that one can have.
 const FIRST_CREDIT: f64 = 0.4;
 pub(super) const MOST_CREDIT: f64 = 5.0;
+/// A real face is hardly ever sighted only once. So unless its first sighting has this confidence,
+/// a track gets so much of its first credit only at the second.
+const SURE: f32 = 0.9;
+const WITHHELD: f64 = 0.3;
 /// Seconds gained for each second of sightings: one for each logit above par, up to this.
 const FASTEST_GAIN: f64 = 8.0;
 /// Seconds lost for each second in which the face's picture is gone too.
@@ -28,9 +32,11 @@ const UNSEEN_LOSS: f64 = 2.5;
 const SIDES: [f32; 2] = [32.0, 96.0];
 /// The sighting that neither gains nor loses, in logits above the weakest that begins a track.
 const PAR: [f64; 2] = [-1.2, 0.7];
-/// Seconds gained for each further sighting that could have begun a track. A small face that is
-/// barely visible is sighted only now and then.
-const REPEAT_GAIN: [f64; 2] = [0.15, 0.0];
+/// The most seconds gained for each further sighting that could have begun a track. A small face
+/// that is barely visible is sighted only now and then.
+const REPEAT_GAIN: [f64; 2] = [0.3, 0.0];
+/// It is no more than this share of the time since the last, as frames in a row say the same.
+const REPEAT_SHARE: f64 = 0.7;
 /// Seconds lost for each second in which its picture is there, and the networks see no face.
 const LOSS: [f64; 2] = [0.35, 1.0];
 
@@ -38,6 +44,9 @@ const LOSS: [f64; 2] = [0.35, 1.0];
 pub(super) struct Score {
     /// In seconds: how long it lasts without another sighting.
     credit: f64,
+    /// What its next sighting adds to that, beyond the usual.
+    withheld: f64,
+    since_sighting: f64,
     /// All that it has gained, which pays for tracing its face back in time.
     pub earned: f64,
     sightings: Tally,
@@ -93,9 +102,12 @@ impl Tally {
 impl Score {
     /// `is_only_look` says that the next frames give no further one.
     pub fn from_first(look: Look, is_only_look: bool) -> Self {
+        let withheld = if is_only_look || look.reaches(SURE, 0.0) { 0.0 } else { WITHHELD };
         let mut score = Self {
-            credit: FIRST_CREDIT,
-            earned: FIRST_CREDIT,
+            credit: FIRST_CREDIT - withheld,
+            withheld,
+            since_sighting: 0.0,
+            earned: FIRST_CREDIT - withheld,
             sightings: Tally::default(),
             confirmations: Tally::default(),
         };
@@ -118,10 +130,15 @@ impl Score {
             (above - between(PAR, SIDES, side)).max(-loss).min(FASTEST_GAIN)
         });
         self.credit = (self.credit + gain * seconds).clamp(0.0, MOST_CREDIT);
+        self.since_sighting += seconds;
         if look.could_begin_a_track() {
+            let repeat_gain =
+                between(REPEAT_GAIN, SIDES, side).min(REPEAT_SHARE * self.since_sighting);
             // It is worth no less than a new track would be.
-            let credit = self.credit + between(REPEAT_GAIN, SIDES, side);
-            self.credit = credit.clamp(FIRST_CREDIT, MOST_CREDIT);
+            self.credit =
+                (self.credit + repeat_gain + self.withheld).clamp(FIRST_CREDIT, MOST_CREDIT);
+            self.withheld = 0.0;
+            self.since_sighting = 0.0;
         }
         self.tally(look, LIKELY);
         self.earned = (self.earned + (self.credit - before).max(0.0)).min(MOST_CREDIT);
@@ -156,10 +173,8 @@ fn between([from, to]: [f64; 2], [small, large]: [f32; 2], size: f32) -> f64 {
 mod tests {
     use super::*;
 
-    const FRAME_TIME: f64 = 0.04;
-
-    /// For how long a face in sight counts, after so many weak sightings in a row.
-    fn seconds_after(sightings: usize, side: f32) -> f64 {
+    /// For how long a face in sight counts, after sightings of these confidences, so far apart.
+    fn seconds_after(sightings: &[f32], apart: f64, side: f32) -> f64 {
         let look = |confidence| Look {
             confidence,
             weakest_new: 0.3,
@@ -167,20 +182,33 @@ mod tests {
             frame: Size::square(1000),
             is_in_sight: true,
         };
-        let mut score = Score::from_first(look(Some(0.35)), true);
-        (1..sightings).for_each(|_| score.weigh(look(Some(0.35)), FRAME_TIME));
+        let mut score = Score::from_first(look(Some(sightings[0])), false);
+        sightings[1..].iter().for_each(|&each| score.weigh(look(Some(each)), apart));
         let mut seconds = 0.0;
         while score.counts() {
-            score.weigh(look(None), FRAME_TIME);
-            seconds += FRAME_TIME;
+            score.weigh(look(None), 0.01);
+            seconds += 0.01;
         }
         seconds
     }
 
     #[test]
+    fn a_small_thing_that_is_sighted_once_is_let_go_sooner_unless_it_was_sure() {
+        assert!(seconds_after(&[0.8], 0.0, 30.0) < 0.4);
+        assert!(seconds_after(&[0.95], 0.0, 30.0) > 1.0);
+        assert!(seconds_after(&[0.8, 0.3], 0.04, 30.0) > 1.0);
+    }
+
+    #[test]
     fn weak_sightings_add_up_only_for_a_small_face() {
-        assert!(seconds_after(1, 30.0) < 1.2);
-        assert!(seconds_after(4, 30.0) > 2.5);
-        assert!(seconds_after(4, 100.0) < 0.5);
+        assert!(seconds_after(&[0.35; 4], 0.16, 30.0) > 2.5);
+        assert!(seconds_after(&[0.35; 4], 0.16, 100.0) < 0.5);
+    }
+
+    #[test]
+    fn a_higher_frame_rate_earns_no_more() {
+        let slow = seconds_after(&[0.35; 7], 0.04, 30.0);
+        let fast = seconds_after(&[0.35; 25], 0.01, 30.0);
+        assert!((slow - fast).abs() < 0.05 && slow > 1.0, "{slow} and {fast}");
     }
 }
