@@ -2,6 +2,7 @@
 
 use super::activation::Activation;
 use super::matrix::{Matrix, QUAD, Quad, Shape};
+use super::number::largest_in;
 use super::product::Rows;
 use super::{Band, Number, Pace, Scratch, Step};
 use crate::network::{Layer, convolved};
@@ -129,12 +130,9 @@ impl<T: Number> Kernel for Convert<'_, T> {
         self.units.clear();
         for (image, target) in self.values.chunks_exact_mut(self.image_len).enumerate() {
             let line = |y| input[from.read_at(y) + image * from.line..][..from.line].as_chunks().0;
-            self.units.push(T::convert(
-                s,
-                rows.clone().map(line),
-                self.layer.matrix.input_limit,
-                target,
-            ));
+            let lines = rows.clone().map(line);
+            let largest = largest_in(s, lines.clone());
+            self.units.push(T::convert(s, lines, largest, self.layer.matrix.input_limit, target));
         }
     }
 }

@@ -33,10 +33,11 @@ pub(crate) trait Number: Factor {
     fn from_scaled(weight: f32) -> Self;
 
     /// Writes the lines end to end, with any integers up to `limit`. Returns what a unit of them
-    /// stands for.
+    /// stands for. `largest` is of their absolute values.
     fn convert<'a, S: Simd>(
         s: S,
-        lines: impl Iterator<Item = &'a [Lanes]> + Clone,
+        lines: impl Iterator<Item = &'a [Lanes]>,
+        largest: f32,
         limit: f32,
         target: &mut [Self],
     ) -> f32;
@@ -59,6 +60,7 @@ impl Number for f32 {
     fn convert<'a, S: Simd>(
         _: S,
         lines: impl Iterator<Item = &'a [Lanes]>,
+        _: f32,
         _: f32,
         mut target: &mut [Self],
     ) -> f32 {
@@ -88,11 +90,12 @@ impl Number for i16 {
     #[inline(always)]
     fn convert<'a, S: Simd>(
         s: S,
-        lines: impl Iterator<Item = &'a [Lanes]> + Clone,
+        lines: impl Iterator<Item = &'a [Lanes]>,
+        largest: f32,
         limit: f32,
         mut target: &mut [Self],
     ) -> f32 {
-        let largest = largest_in(s, lines.clone()).max(FAINTEST);
+        let largest = largest.max(FAINTEST);
         let scale = s.splat(limit / largest);
         for line in lines {
             let own = target.split_off_mut(..line.len() * LANES).expect("the caller sized it");
@@ -116,7 +119,7 @@ pub(super) fn input_limit(terms: usize) -> f32 {
 
 /// Of the absolute values.
 #[inline(always)]
-fn largest_in<'a, S: Simd>(s: S, lines: impl Iterator<Item = &'a [Lanes]>) -> f32 {
+pub(super) fn largest_in<'a, S: Simd>(s: S, lines: impl Iterator<Item = &'a [Lanes]>) -> f32 {
     // Several, so that no step waits for the one before.
     let mut largest = [s.splat(0.0); 4];
     for line in lines {

@@ -35,10 +35,11 @@ impl<T: Number, const M: usize> Kernel for TransformInput<'_, T, M> {
         for (tile, target) in tiles.iter().zip(targets) {
             let corner = &input[tile.image * from.line + tile.left * from.pitch..];
             assert!(lowest + (M + 1) * from.pitch + vectors * LANES <= corner.len());
+            let mut largest = s.splat(0.0);
             for vector in 0..vectors {
                 // SAFETY: as asserted, every pixel of the tile has this vector, and `vectors` was
                 // counted from the length of `spare`.
-                unsafe {
+                let own = unsafe {
                     let first = corner.as_ptr().add(vector * LANES);
                     transform::<S, M>(
                         s,
@@ -47,15 +48,16 @@ impl<T: Number, const M: usize> Kernel for TransformInput<'_, T, M> {
                         from.pitch,
                         spare.as_mut_ptr().add(vector),
                         vectors,
-                    );
-                }
+                    )
+                };
+                largest = s.max(largest, own);
             }
-            units.push(T::convert(s, once(&*spare), limit, target));
+            units.push(T::convert(s, once(&*spare), s.largest(largest), limit, target));
         }
     }
 }
 
-/// One vector of a tile's channels.
+/// One vector of a tile's channels. Returns each lane's largest absolute value.
 ///
 /// # Safety
 /// Each of the rows from `first` must have a vector in `M + 2` pixels, and `target` room for one
@@ -68,7 +70,7 @@ unsafe fn transform<S: Simd, const M: usize>(
     pitch: usize,
     target: *mut Lanes,
     step: usize,
-) {
+) -> S::V {
     let mut half = [[s.splat(0.0); SPAN]; SPAN];
     for x in 0..M + 2 {
         let mut line = [s.splat(0.0); SPAN];
@@ -81,11 +83,19 @@ unsafe fn transform<S: Simd, const M: usize>(
             half[y][x] = line[y];
         }
     }
+    let mut largest = s.splat(0.0);
     for y in 0..M + 2 {
         let line = input_line(s, half[y]);
+        // Apart from the other rows, so that none waits for the one before.
+        let mut in_row = s.abs(line[0]);
+        for x in 1..M + 2 {
+            in_row = s.max(in_row, s.abs(line[x]));
+        }
+        largest = s.max(largest, in_row);
         for x in 0..M + 2 {
             // SAFETY: the caller's promise.
             s.store(line[x], unsafe { &mut *target.add((y * (M + 2) + x) * step) });
         }
     }
+    largest
 }
