@@ -1,11 +1,14 @@
 //! The kernels against the naive reference and the host's resampler.
 
+use super::list::List;
+use super::network::{Listing, Wanted};
 use super::*;
 use crate::array::Array;
-use crate::backend::Level;
-use crate::geometry::Turn;
-use crate::imaging::{Mipmaps, Scaling};
-use crate::model::FlipAugmentation;
+use crate::backend::cpu::{Cpu, Precision};
+use crate::backend::{Batch, Hit, InTurn, Inspection, Level, Scan, SecondLook, Verdict};
+use crate::geometry::{Rect, Size, Turn};
+use crate::imaging::{Mipmaps, Scaling, View};
+use crate::model::{FlipAugmentation, Framing};
 use crate::network::reference::{self, Plan, Plane};
 use crate::random::Random;
 use crate::simd::Isa;
@@ -13,7 +16,7 @@ use crate::{Cancel, PixelOrder};
 
 const THREE: Plan = Plan::kernel(3);
 const AGAIN: SecondLook = SecondLook {
-    rule: FlipAugmentation { doubt: 1.0, size: 0.0 },
+    rule: FlipAugmentation { doubt: 100.0, size: 0.0 },
     framing: Framing { context: 1.25, margin: 3.0 },
 };
 
@@ -158,4 +161,29 @@ fn no_hit_is_lost_when_all_pass_or_the_tensors_are_small() {
     let hits = hits_on(gpu());
     assert_eq!(hits.len(), 145 * 95);
     assert_eq!(hits, hits_on(Gpu { tensor_bytes: 1 << 18, ..gpu() }));
+}
+
+#[test]
+#[ignore = "needs a GPU, or Mesa's software one"]
+fn both_looks_are_the_hosts_after_one_wait_though_the_crops_take_turns() {
+    let bytes = Random::new(2).bytes(300 * 200 * 3);
+    let photo = Pixels::new(&bytes, 300, 200, PixelOrder::Rgb).unwrap();
+    let mipmaps = Mipmaps::new(photo, Isa::Portable);
+    let cancel = Cancel::new();
+    let views = [0, 1].map(|turn| view(&mipmaps, 0, Turn::ALL[turn], &cancel));
+    let square = |number: i32| Rect::square(f64::from(60 + 9 * number), 90.0, 50.0);
+    let inspections =
+        views.each_ref().map(|image| Inspection { image, crops: (0..5).map(square).collect() });
+    let outputs_on = |networks: &dyn Batch| -> Vec<f32> {
+        let looks = networks.inspect_twice(&inspections, AGAIN).unwrap();
+        let passed = looks.iter().flat_map(|own| own.first.iter().chain(&own.second));
+        passed.flat_map(|each| [each.crop as f32, each.verdict.place[0]]).collect()
+    };
+
+    let gpu = Gpu { tensor_bytes: 1 << 20, ..gpu() };
+    let loaded = gpu.load(&[photo]).unwrap();
+    let expected = outputs_on(&InTurn(&Cpu::new(&gpu.model, Precision::F32, Isa::Portable)));
+    assert_eq!(expected.len(), 40);
+    assert_close(&outputs_on(&loaded), &expected);
+    assert_eq!(loaded.traffic().waits, 1);
 }
