@@ -103,6 +103,8 @@ impl<T: Number> Step for Direct<T> {
         let sums = sums.take(starts.len() * self.matrix.width);
         for y in 0..made {
             let values = &values[y * self.stride * from.line..];
+            let rows_of_padding = self.padding.saturating_sub((top + y) * self.stride);
+            let offsets = &offsets[rows_of_padding * self.words.len()..];
             self.matrix.multiply(isa, Rows { values, starts, offsets, group_step: 0 }, sums);
             let row = &mut band.output[to.write_at(top + y)..];
             isa.run(Activate { layer: self, sums, units, row, line: to.line });

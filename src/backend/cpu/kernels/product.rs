@@ -10,6 +10,7 @@ use crate::simd::{Isa, Multiplier, Product};
 pub(super) struct Rows<'a, T> {
     pub values: &'a [T],
     pub starts: &'a [usize],
+    /// Of the last words. Any before those are zeros.
     pub offsets: &'a [usize],
     /// From a group's values to the next one's.
     pub group_step: usize,
@@ -38,7 +39,7 @@ impl<T: Number> Product<T> for Job<'_, T> {
         let furthest = |places: &[usize]| places.iter().copied().fold(0, usize::max);
         let last_word = furthest(starts) + furthest(offsets) + (matrix.groups - 1) * group_step;
         assert!(last_word + T::PER_WORD <= values.len() && starts.len() * sums_step <= sums.len());
-        assert!(offsets.len() * T::PER_WORD == matrix.terms);
+        let zeros = matrix.terms.checked_sub(offsets.len() * T::PER_WORD).expect("it has as many");
 
         let mut weights = matrix.weights.all();
         for group in 0..matrix.groups {
@@ -48,7 +49,7 @@ impl<T: Number> Product<T> for Job<'_, T> {
                     values: values[group * group_step..].as_ptr(),
                     starts,
                     offsets,
-                    weights: own.as_ptr(),
+                    weights: own[zeros * outputs.len()..].as_ptr(),
                     sums: sums[group * matrix.width + outputs.start..].as_mut_ptr(),
                     sums_step,
                 };
