@@ -18,4 +18,4 @@ class Search:
     scores: tuple[tuple[float, ...], ...] = ((1, 1, -3), (0, 1, 0, 0), (0, 0, 1, 0, 0, 0, 0))
     # O looks again, in a mirror, if its logit is this near zero, or higher on a large face.
     mirror_doubt: float = 1.25
-    mirror_size: float = 64
+    mirror_size: float = 48

@@ -87,7 +87,7 @@ def test_in_node(user, shell, astronaut):
         '{ROOT}/web/node_modules/.bin/tsc' --strict --noEmit --module nodenext typed.ts >&2
         node example.js
     """)
-    assert said.stdout.count("178.") == 2 and said.stdout.endswith("512 512 1048576\n")
+    assert said.stdout.count("179.") == 2 and said.stdout.endswith("512 512 1048576\n")
 
 
 @pytest.mark.needs("ffmpeg")
