@@ -26,13 +26,13 @@ named!(Prewhiten { Auto => "auto", Always => "always", Never => "never" });
 /// assert_eq!(mtcnn::prewhiten(&crop.view()).to_vec(), [-1.0, 1.0]);
 /// ```
 pub fn prewhiten<T: Element>(values: &ArrayView<T>) -> Array<f32> {
-    let (mean, deviation) = mean_and_deviation(values);
+    let mean = values.mean().to_f64();
+    let deviation = floored(values.std(Deviation::Population).to_f64(), values.len());
     values.map(|value| ((value.to_f64() - mean) / deviation) as f32)
 }
 
-fn mean_and_deviation<T: Element>(values: &ArrayView<T>) -> (f64, f64) {
-    let floor = (values.len() as f64).sqrt().recip();
-    (values.mean().to_f64(), values.std(Deviation::Population).to_f64().max(floor))
+fn floored(deviation: f64, count: usize) -> f64 {
+    deviation.max((count as f64).sqrt().recip())
 }
 
 /// Gives a whitened image the spread of an ordinary photo.
@@ -62,7 +62,7 @@ impl Scaling {
         if mode == Prewhiten::Never {
             return Self::FIXED;
         }
-        let (mean, deviation) = mean_and_deviation(&sample_colours(pixels).view());
+        let (mean, deviation) = sampled_mean_and_deviation(pixels);
         let deviation = match mode {
             Prewhiten::Auto if deviation >= LOW_CONTRAST => return Self::FIXED,
             Prewhiten::Auto => deviation.max(FAINTEST),
@@ -74,16 +74,24 @@ impl Scaling {
     }
 }
 
-fn sample_colours(pixels: Pixels) -> Array<u8> {
+/// In whole numbers, which is exact and quick.
+fn sampled_mean_and_deviation(pixels: Pixels) -> (f64, f64) {
     let Size { width, height } = pixels.size();
     let order = pixels.order();
     let step = |side: usize| side.div_ceil(SAMPLED_SIDE).max(1);
     let colours = order.colours();
-    let mut values = Vec::with_capacity(SAMPLED_SIDE * SAMPLED_SIDE);
+    let mut count = 0_u64;
+    let mut sum = 0;
+    let mut squares = 0;
     for y in (0..height).step_by(step(height)) {
-        let sampled = pixels.row(y).chunks(order.channels() * step(width));
-        values
-            .extend(sampled.map(|pixel| [pixel[colours[0]], pixel[colours[1]], pixel[colours[2]]]));
+        for pixel in pixels.row(y).chunks(order.channels() * step(width)) {
+            for value in colours.map(|colour| u64::from(pixel[colour])) {
+                count += 1;
+                sum += value;
+                squares += value * value;
+            }
+        }
     }
-    values.into_flattened().into()
+    let deviation = ((count * squares - sum * sum) as f64).sqrt() / count as f64;
+    (sum as f64 / count as f64, floored(deviation, count as usize))
 }

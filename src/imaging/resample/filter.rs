@@ -3,6 +3,8 @@
 #![allow(unsafe_code, reason = "a kernel's loads, whose bounds are checked outside the loop")]
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
 
+use std::ops::Range;
+
 use crate::simd::{LANES, Lanes, Simd};
 
 /// The horizontal half of a resampling, and room for the row that it reads.
@@ -14,6 +16,8 @@ pub(super) struct RowFilter {
     starts: Vec<[usize; 2]>,
     /// `[pair][tap]`: the first pixel's weight four times, then the second's.
     weights: Vec<Lanes>,
+    /// The pairs that are source pixels as they are, as in a level that is a mipmap.
+    copied: Range<usize>,
     blended: Vec<f32>,
 }
 
@@ -40,8 +44,20 @@ impl RowFilter {
             let pairs = weights[a * taps..][..taps].iter().zip(&weights[b * taps..]);
             self.weights.extend(pairs.map(|(&a, &b)| [a, a, a, a, b, b, b, b]));
         }
+        self.copied = if taps == 1 { self.copied_pairs() } else { 0..0 };
         self.blended.clear();
         self.blended.resize(furthest * channels + 4, 0.0);
+    }
+
+    /// The first run of pairs that take one whole pixel after another.
+    fn copied_pairs(&self) -> Range<usize> {
+        let is_whole = |pair: &usize| self.weights[*pair] == [1.0; LANES];
+        let Some(first) = (0..self.starts.len()).find(is_whole) else { return 0..0 };
+        let is_next = |pair: &usize| {
+            let start = self.starts[first][0] + 2 * (pair - first) * self.channels;
+            is_whole(pair) && self.starts[*pair] == [start, start + self.channels]
+        };
+        first..first + (first..self.starts.len()).take_while(is_next).count()
     }
 
     /// The vertical half: `base` plus the rows times their weights times `gain`.
@@ -65,13 +81,25 @@ impl RowFilter {
     /// The horizontal half: `base` plus the filtered row, as pixels of `PITCH` channels.
     #[inline(always)]
     pub fn filter<S: Simd, const PITCH: usize>(&self, s: S, base: f32, output: &mut [f32]) {
+        let all = 0..self.starts.len();
         // Constant lengths unroll the common cases.
         match self.taps {
-            1 => self.filter_with::<S, PITCH>(s, 1, base, output),
-            2 => self.filter_with::<S, PITCH>(s, 2, base, output),
-            3 => self.filter_with::<S, PITCH>(s, 3, base, output),
-            4 => self.filter_with::<S, PITCH>(s, 4, base, output),
-            taps => self.filter_with::<S, PITCH>(s, taps, base, output),
+            1 if self.channels == PITCH && !self.copied.is_empty() => {
+                let Range { start, end } = self.copied;
+                self.filter_with::<S, PITCH>(s, 0..start, 1, base, output);
+                let targets = &mut output[2 * PITCH * start..2 * PITCH * end];
+                for (target, value) in
+                    targets.iter_mut().zip(&self.blended[self.starts[start][0]..])
+                {
+                    *target = base + value;
+                }
+                self.filter_with::<S, PITCH>(s, end..all.end, 1, base, output);
+            }
+            1 => self.filter_with::<S, PITCH>(s, all, 1, base, output),
+            2 => self.filter_with::<S, PITCH>(s, all, 2, base, output),
+            3 => self.filter_with::<S, PITCH>(s, all, 3, base, output),
+            4 => self.filter_with::<S, PITCH>(s, all, 4, base, output),
+            taps => self.filter_with::<S, PITCH>(s, all, taps, base, output),
         }
     }
 
@@ -79,6 +107,7 @@ impl RowFilter {
     fn filter_with<S: Simd, const PITCH: usize>(
         &self,
         s: S,
+        pairs: Range<usize>,
         taps: usize,
         base: f32,
         output: &mut [f32],
@@ -87,7 +116,7 @@ impl RowFilter {
         let row = self.blended.as_ptr();
         let channels = self.channels;
         let weights = self.weights.as_slice();
-        for (pair, &[a, b]) in self.starts.iter().enumerate() {
+        for (pair, &[a, b]) in pairs.clone().zip(&self.starts[pairs]) {
             let mut sum = s.splat(base);
             for tap in 0..taps {
                 // SAFETY: `set` stored `taps` weights for each pair, and made the row four floats

@@ -220,6 +220,11 @@ mod tests {
             let [right, bottom] =
                 [left, top].map(|low| low + 0.3 + f64::from(random.next().abs()) * 50.0);
             let size = Size { width: 1 + random.below(17), height: 1 + random.below(17) };
+            // Whole pixels, one for one, take a shorter way.
+            let [left, right] = match case % 3 {
+                0 => [left.floor(), left.floor() + size.width as f64],
+                _ => [left, right],
+            };
             for isa in [Isa::Portable, Isa::fastest()] {
                 let found =
                     isa.run(ToBytes { source, rect: Rect { left, top, right, bottom }, size });

@@ -118,9 +118,11 @@ impl<T: Number> Panel<'_, T> {
                     rows[row] = self.values.add(starts[row]);
                 }
                 let mut weights = self.weights;
-                for &offset in self.offsets {
-                    add_word(m, &mut sums, rows, offset, weights);
+                // The first word goes apart, so that the compiler need not add it to zeros.
+                add_word(m, &mut sums, rows, self.offsets[0], weights);
+                for &offset in &self.offsets[1..] {
                     weights = weights.add(ACROSS * lanes * T::PER_WORD);
+                    add_word(m, &mut sums, rows, offset, weights);
                 }
                 for row in 0..DOWN {
                     for i in 0..ACROSS {
