@@ -15,7 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from clips import clips
+from clips import clips, clips_on_average
 from fairness import demographics
 from false_faces import calibration, calibration_by_size, one_person
 from hard_faces import lying_and_veiled, profile
@@ -182,6 +182,7 @@ def main() -> int:
         blur,
         head_sizes,
         pans,
+        clips_on_average,
     ]
     # The built-in weights miss this one, so it runs only when it is named.
     unmet = [clips]

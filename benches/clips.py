@@ -5,17 +5,29 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import Findings, data, run
+from harness import Findings, Record, data, run
 
 LEAST_HIDDEN = 0.998
 MOST_NEEDLESS = {"with faces": 0.007, "no faces": 0.003, "worst clip": 0.03}
 
 
-def clips(work: Path) -> Findings:
+def _totals(work: Path) -> Record:
     run("anonymize", data("clips"), "--videos", "--with", "solid", "-o", work)
     scores = subprocess.check_output([sys.executable, data("tools/masks.py"), data("clips"), work])
-    totals = json.loads(scores.splitlines()[-1])
+    return dict(json.loads(scores.splitlines()[-1]))
+
+
+def _needless(totals: Record, *kinds: str) -> Findings:
+    for kind in kinds:
+        share = totals[f"needless, {kind}"]
+        yield f"clips, needlessly hidden, {kind}", {"share": share}, share <= MOST_NEEDLESS[kind]
+
+
+def clips_on_average(work: Path) -> Findings:
+    yield from _needless(_totals(work), "with faces", "no faces")
+
+
+def clips(work: Path) -> Findings:
+    totals = _totals(work)
     yield "clips, faces hidden", {"share": totals["hidden"]}, totals["hidden"] >= LEAST_HIDDEN
-    for which, most in MOST_NEEDLESS.items():
-        share = totals[f"needless, {which}"]
-        yield f"clips, needlessly hidden, {which}", {"share": share}, share <= most
+    yield from _needless(totals, *MOST_NEEDLESS)
