@@ -182,7 +182,8 @@ mod tests {
             frame: Size::square(1000),
             is_in_sight: true,
         };
-        let mut score = Score::from_first(look(Some(sightings[0])), false);
+        // A weak sighting counts by itself only if it is the only look.
+        let mut score = Score::from_first(look(Some(sightings[0])), sightings[0] < LIKELY);
         sightings[1..].iter().for_each(|&each| score.weigh(look(Some(each)), apart));
         let mut seconds = 0.0;
         while score.counts() {
@@ -201,7 +202,9 @@ mod tests {
 
     #[test]
     fn weak_sightings_add_up_only_for_a_small_face() {
+        assert!((0.1..1.2).contains(&seconds_after(&[0.35], 0.0, 30.0)));
         assert!(seconds_after(&[0.35; 4], 0.16, 30.0) > 2.5);
+        assert!(seconds_after(&[0.35; 4], 0.04, 100.0) < 0.5);
         assert!(seconds_after(&[0.35; 4], 0.16, 100.0) < 0.5);
     }
 
