@@ -51,7 +51,7 @@ struct Parameters {
 const LARGEST_GROWTH: f32 = 2.0;
 
 // The job with its square moved as `SecondLook::crop_after` moves it.
-fn reframed(first: Job) -> Job {
+fn aimed_again(first: Job) -> Job {
     let place = places[first.input];
     var shift = place.xy;
     for (var turn = 0u; turn < first.quarter_turns; turn++) {
@@ -133,7 +133,7 @@ fn main(thread: Thread) {
     }
     var job = parameters.jobs[number / area];
     if parameters.is_second_look == 1u {
-        job = reframed(job);
+        job = aimed_again(job);
     }
     job = in_mipmap(job);
     let pixel = number % area;
