@@ -15,7 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from clips import clips, clips_on_average
+from clips import clips, needless_hiding
 from fairness import demographics
 from false_faces import calibration, calibration_by_size, one_person
 from hard_faces import lying_and_veiled, profile
@@ -182,7 +182,7 @@ def main() -> int:
         blur,
         head_sizes,
         pans,
-        clips_on_average,
+        needless_hiding,
     ]
     # The built-in weights miss this one, so it runs only when it is named.
     unmet = [clips]

@@ -17,17 +17,17 @@ def _totals(work: Path) -> Record:
     return dict(json.loads(scores.splitlines()[-1]))
 
 
-def _needless(totals: Record, *kinds: str) -> Findings:
-    for kind in kinds:
+def _needless(totals: Record) -> Findings:
+    for kind, most in MOST_NEEDLESS.items():
         share = totals[f"needless, {kind}"]
-        yield f"clips, needlessly hidden, {kind}", {"share": share}, share <= MOST_NEEDLESS[kind]
+        yield f"clips, needlessly hidden, {kind}", {"share": share}, share <= most
 
 
-def clips_on_average(work: Path) -> Findings:
-    yield from _needless(_totals(work), "with faces", "no faces")
+def needless_hiding(work: Path) -> Findings:
+    yield from _needless(_totals(work))
 
 
 def clips(work: Path) -> Findings:
     totals = _totals(work)
     yield "clips, faces hidden", {"share": totals["hidden"]}, totals["hidden"] >= LEAST_HIDDEN
-    yield from _needless(totals, *MOST_NEEDLESS)
+    yield from _needless(totals)

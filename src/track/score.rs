@@ -164,7 +164,7 @@ pub(super) fn loss(side: f32, is_in_sight: bool) -> f64 {
 }
 
 /// It goes from one value to the other with the logarithm of `size`, between two sizes.
-fn between([from, to]: [f64; 2], [small, large]: [f32; 2], size: f32) -> f64 {
+pub(super) fn between([from, to]: [f64; 2], [small, large]: [f32; 2], size: f32) -> f64 {
     let largeness = ((size / small).ln() / (large / small).ln()).clamp(0.0, 1.0);
     from + (to - from) * f64::from(largeness)
 }

@@ -1,8 +1,10 @@
 //! Template tracking: follows one face by its picture alone, forwards or backwards in time.
 
+use super::INSIDE;
 use super::camera::Moment;
 use super::patch::{Match, Patch};
 use super::scene::Scene;
+use super::score::between;
 use crate::geometry::Size;
 use crate::model::logit;
 use crate::{BoundingBox, Face, Point};
@@ -27,9 +29,12 @@ const DOUBT_RENEWAL: f32 = 0.15;
 /// The box of a face that is out of sight grows by this share a second, as its place grows vague.
 const VAGUENESS: f64 = 0.4;
 const MOST_VAGUE: f64 = 0.4;
-/// For hiding, a box in full doubt grows by this share, since one tight box in hundreds would show
-/// the face. One that moves grows by its step, up to as much.
-const MARGIN: f32 = 0.4;
+/// For hiding, a box in full doubt grows, since one tight box in hundreds would show the face. Around
+/// a large one that spoils much of the picture, so the margin shrinks between these shares of the frame.
+const MARGINS: [f64; 2] = [0.4, 0.2];
+const FRAME_SHARES: [f32; 2] = [0.002, 0.02];
+/// A box that moves grows by its step, up to this share.
+const LONGEST_STEP: f32 = 0.4;
 
 /// From 0 to 1. An unsure detection is often of only a part of its face.
 pub(crate) fn doubt(confidence: f32) -> f32 {
@@ -80,9 +85,12 @@ impl TemplateTracker {
     /// A box that holds the face wherever it may be. `None` outside the frame.
     pub fn reach(&self, frame: Size) -> Option<BoundingBox> {
         let bbox = self.face.bbox;
-        let speed = self.velocity.distance(Point::default()) / bbox.longer_side();
+        let margin = between(MARGINS, FRAME_SHARES, bbox.area() / frame.area() as f32) as f32;
+        let step = self.velocity.distance(Point::default()) / bbox.longer_side();
         let vagueness = (VAGUENESS * self.unseen).min(MOST_VAGUE) as f32;
-        bbox.grown(vagueness + MARGIN * self.doubt + speed.min(MARGIN)).clipped(frame)
+        // These errors are independent, so their squares add up.
+        bbox.grown((margin * self.doubt).hypot(step.min(LONGEST_STEP)).hypot(vagueness))
+            .clipped(frame)
     }
 
     /// Moves on to a frame in which the picture as a whole has moved by `pan`.
@@ -127,15 +135,24 @@ impl TemplateTracker {
         self.face.keypoints = self.face.keypoints.to_array().map(|point| point.plus(shift)).into();
     }
 
+    /// Out of sight, the prediction is only a guess, so there a part must lie within it and be less
+    /// sure than the face was: that is what a cover leaves.
+    fn is_a_part(&self, detected: &Face, predicted: BoundingBox) -> bool {
+        let area = detected.bbox.area();
+        let is_left_by_a_cover = predicted.shared(&detected.bbox) >= INSIDE * area
+            && doubt(detected.confidence) > self.doubt;
+        area < PART_OF_A_FACE * predicted.area() && (self.is_in_sight() || is_left_by_a_cover)
+    }
+
     /// Blends in a detection. The prediction has moved with the face, so smoothing adds no lag.
     pub(super) fn correct(&mut self, detected: Face, moment: &Moment) {
         let predicted = self.face.bbox.clipped(moment.scene.size).unwrap_or(detected.bbox);
         let edges = predicted.corners().into_iter().zip(detected.bbox.corners());
         let miss = edges.clone().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f32>() / 4.0;
-        let trust = if !self.is_in_sight() {
-            1.0
-        } else if detected.bbox.area() < PART_OF_A_FACE * predicted.area() {
+        let trust = if self.is_a_part(&detected, predicted) {
             TRUST_IN_A_PART
+        } else if !self.is_in_sight() {
+            1.0
         } else {
             (LEAST_TRUST + TRUST_PER_SIDE * miss / predicted.longer_side()).min(1.0)
         };

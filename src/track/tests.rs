@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::random::Random;
-use crate::{Keypoints, PixelOrder};
+use crate::{Keypoints, PixelOrder, Point};
 
 const RATE: f64 = 25.0;
 /// The sides of frames of which the face is a small part, and most.
@@ -13,6 +13,15 @@ const LARGE: BoundingBox = BoundingBox { x: 40.0, y: 40.0, width: 90.0, height: 
 fn picture(side: usize) -> Vec<u8> {
     let tiles = Random::new(1).bytes(side / 8 * side / 8);
     (0..side * side).map(|at| tiles[at / side / 8 * (side / 8) + at % side / 8]).collect()
+}
+
+fn moment(picture: &[u8], time: f64) -> Moment {
+    let side = picture.len().isqrt() as u32;
+    Moment::alone(Pixels::new(picture, side, side, PixelOrder::Gray).unwrap(), time)
+}
+
+fn sighted(bbox: BoundingBox, confidence: f32) -> Face {
+    Face { bbox, confidence, keypoints: Keypoints::from([bbox.center(); 5]), rotation: None }
 }
 
 fn followed(
@@ -37,8 +46,7 @@ fn followed_in(
     let mut backward_pass = BackwardPass::new(Tracker::new(&detector), purpose);
     let mut settled = Vec::new();
     for number in 0..frames {
-        let keypoints = Keypoints::from([LARGE.center(); 5]);
-        let face = |confidence| Face { bbox: LARGE, confidence, keypoints, rotation: None };
+        let face = |confidence| sighted(LARGE, confidence);
         let found =
             Detection { faces: script(number).map(face).into_iter().collect(), ..nothing.clone() };
         let moment =
@@ -118,6 +126,35 @@ fn a_still_box_grows_only_with_doubt() {
     let width = |confidence| followed(Purpose::Hiding, 10, |_| Some(confidence))[9].unwrap().width;
     assert!((width(0.9999) - LARGE.width).abs() < 2.0);
     assert!(width(0.7) > 1.25 * LARGE.width);
+}
+
+#[test]
+fn doubt_grows_a_box_less_where_it_takes_much_of_the_frame() {
+    let growth = |side| {
+        let face = sighted(LARGE, 0.7);
+        let template = TemplateTracker::new(face, &moment(&picture(WIDE_SHOT), 0.0));
+        template.reach(Size::square(side)).unwrap().width / LARGE.width
+    };
+    assert!((growth(4000) - 1.4).abs() < 0.01 && (growth(400) - 1.2).abs() < 0.01);
+}
+
+#[test]
+fn what_a_cover_leaves_of_a_face_does_not_shrink_its_box() {
+    let before = moment(&picture(WIDE_SHOT), 0.0);
+    let covered = moment(&vec![90; WIDE_SHOT * WIDE_SHOT], 0.04);
+    let box_after = |detected: Face| {
+        let mut template = TemplateTracker::new(sighted(LARGE, 0.9999), &before);
+        template.advance(&covered, Point::default());
+        assert!(!template.is_in_sight());
+        template.correct(detected, &covered);
+        template.face.bbox
+    };
+    let half = BoundingBox { width: LARGE.width / 2.0, ..LARGE };
+    assert!(box_after(sighted(half, 0.6)).iou(&LARGE) > 0.95);
+    // A sure box, or one elsewhere, says that the face has moved.
+    assert_eq!(box_after(sighted(half, 0.9999)), half);
+    let beside = BoundingBox { x: 10.0, ..half };
+    assert_eq!(box_after(sighted(beside, 0.6)), beside);
 }
 
 #[test]
