@@ -1,6 +1,6 @@
 //! Chooses the kernels for a network.
 
-use super::kernels::{Direct, Number, Pool, Step, Winograd};
+use super::kernels::{Direct, Number, Pool, Step, Strided, Winograd};
 use crate::array::Array;
 use crate::network::{Head, Layer, Network};
 use crate::simd::Isa;
@@ -50,7 +50,11 @@ fn convolution<T: Number>(
     isa: Isa,
 ) -> Box<dyn Step> {
     let products = |tile: usize| side.map(|side| side.div_ceil(tile) * (tile + 2));
-    if layer.kernel() != 3 || layer.stride != 1 || side.is_some_and(|side| side < 3) {
+    // A first layer's sums are too short to gain, and a small output's weights are read too seldom.
+    let is_large = pitch > COLOURS && side.is_none_or(|side| side > 3);
+    if layer.kernel() == 3 && layer.stride == 2 && is_large {
+        Box::new(Strided::<T>::pack(layer, pitch, isa))
+    } else if layer.kernel() != 3 || layer.stride != 1 || side.is_some_and(|side| side < 3) {
         Box::new(Direct::<T>::pack(layer, pitch, isa))
     } else if products(3) < products(4) {
         Box::new(Winograd::<T, 3>::pack(layer, isa))

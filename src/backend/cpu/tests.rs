@@ -1,6 +1,6 @@
 //! The kernels and the engine, against the naive reference and against tract.
 
-use super::kernels::{Direct, Number, Step, Winograd};
+use super::kernels::{Direct, Number, Step, Strided, Winograd};
 use super::*;
 use crate::geometry::Turn;
 use crate::imaging::{Mipmaps, Scaling};
@@ -76,6 +76,7 @@ fn assert_close(found: &Plane, expected: &Plane, precision: Precision) {
 #[derive(Clone, Copy)]
 enum Method {
     Direct,
+    Strided,
     Winograd3,
     Winograd4,
 }
@@ -85,6 +86,7 @@ fn engine_of(layers: &[(Layer, Method)], precision: Precision, isa: Isa) -> Engi
     fn pack<T: Number>(layer: &Layer, method: Method, pitch: usize, isa: Isa) -> Box<dyn Step> {
         match method {
             Method::Direct => Box::new(Direct::<T>::pack(layer, pitch, isa)),
+            Method::Strided => Box::new(Strided::<T>::pack(layer, pitch, isa)),
             Method::Winograd3 => Box::new(Winograd::<T, 3>::pack(layer, isa)),
             Method::Winograd4 => Box::new(Winograd::<T, 4>::pack(layer, isa)),
         }
@@ -146,6 +148,12 @@ fn winograd_matches_the_reference() {
 }
 
 #[test]
+fn strided_winograd_matches_the_reference() {
+    check_kernel(THREE.strided(), Method::Strided);
+    check_kernel(THREE.strided().padded(), Method::Strided);
+}
+
+#[test]
 fn direct_convolution_matches_the_reference() {
     for plan in [ONE, TWO, THREE, TWO.pooled(2), THREE.strided(), THREE.strided().padded()] {
         check_kernel(plan, Method::Direct);
@@ -166,15 +174,21 @@ fn no_sum_of_integers_overflows_when_every_term_is_as_large_as_can_be() {
         let share = ((inputs * plan.kernel * plan.kernel) as f32).recip();
         Layer { weights: layer.weights.view().map(|_| share), bias: vec![0.0; outputs], ..layer }
     };
-    for method in [Method::Direct, Method::Winograd3, Method::Winograd4] {
+    let methods = [
+        (Method::Direct, THREE, 12),
+        (Method::Strided, THREE.strided(), 6),
+        (Method::Winograd3, THREE, 12),
+        (Method::Winograd4, THREE, 12),
+    ];
+    for (method, plan, side) in methods {
         for channels in [1, 2, 7, 24, 80] {
             let layers =
-                [(even(3, channels, ONE), Method::Direct), (even(channels, 1, THREE), method)];
+                [(even(3, channels, ONE), Method::Direct), (even(channels, 1, plan), method)];
             for isa in Isa::available() {
                 let engine = engine_of(&layers, Precision::I16, isa);
                 let mut white = Images::of(1, Size::square(14), || 1.0);
                 let found = white.through(&engine, &mut Workspace::default(), 1);
-                assert_close(&found[0], &vec![vec![vec![1.0]; 12]; 12], Precision::I16);
+                assert_close(&found[0], &vec![vec![vec![1.0]; side]; side], Precision::I16);
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Direct convolution with any kernel and stride, which covers dense layers too.
 
 use super::activation::Activation;
-use super::matrix::{Matrix, QUAD, Quad, Shape};
-use super::number::largest_in;
+use super::matrix::{Matrix, Quad, Shape};
 use super::product::Rows;
+use super::window::{Convert, Window, slide};
 use super::{Band, Number, Pace, Scratch, Step};
 use crate::network::{Layer, convolved};
 use crate::simd::{Isa, Kernel, LANES, Simd};
@@ -16,7 +16,6 @@ pub(crate) struct Direct<T> {
     stride: usize,
     padding: usize,
     multiply_adds: usize,
-    /// Where the words of each row of the kernel start in a line. Spare channels are left out.
     words: Vec<usize>,
     matrix: Matrix<T>,
     activations: Vec<Activation>,
@@ -26,30 +25,20 @@ impl<T: Number> Direct<T> {
     /// For an input whose pixels have this pitch.
     pub fn pack(layer: &Layer, pitch: usize, isa: Isa) -> Self {
         let kernel = layer.kernel();
-        let is_weighed = |place: &usize| place % pitch < layer.inputs() && place / pitch < kernel;
-        let words: Vec<usize> =
-            (0..kernel * pitch).step_by(T::PER_WORD).filter(is_weighed).collect();
-        // For each term that has one, its place among an output's weights.
-        let mut taps = Vec::new();
-        let places = words.iter().flat_map(|&word| word..word + T::PER_WORD);
-        let terms = (0..kernel).flat_map(|y| places.clone().map(move |place| (y, place)));
-        for (term, (y, place)) in terms.enumerate().filter(|(_, (_, place))| is_weighed(place)) {
-            taps.push((term, (place % pitch * kernel + y) * kernel + place / pitch));
-        }
+        let window = Window::new::<T>(layer, pitch);
         let fill = |first: usize, quads: &mut [Quad]| {
-            let outputs = layer.flat_weights().chunks_exact(taps.len()).skip(first).take(QUAD);
-            for (i, weights) in outputs.enumerate() {
-                taps.iter().for_each(|&(term, tap)| quads[term][i] = weights[tap]);
+            for (row, quads) in quads.chunks_exact_mut(window.terms).enumerate() {
+                window.fill(layer, row, first, quads);
             }
         };
-        let terms = kernel * words.len() * T::PER_WORD;
+        let terms = kernel * window.terms;
         let matrix = Matrix::pack(Shape { groups: 1, terms, outputs: layer.outputs() }, isa, fill);
         Self {
             kernel,
             stride: layer.stride,
             padding: layer.padding,
             multiply_adds: layer.weights.len(),
-            words,
+            words: window.words,
             activations: Activation::all_of(layer, &matrix.units),
             matrix,
         }
@@ -83,23 +72,19 @@ impl<T: Number> Step for Direct<T> {
     }
 
     fn run(&self, isa: Isa, band: Band, scratch: &mut Scratch) {
-        let Band { from, to, top, .. } = band;
+        let Band { input, from, to, top, .. } = band;
         let Scratch { factors, units, starts, offsets, sums } = scratch;
         let made = ROWS.min(to.size.height - top);
-        let image_len = self.rows_read(made) * from.line;
-        let values = T::buffer(factors).take(from.images * image_len);
-        isa.run(Convert { layer: self, band: &band, image_len, values, units });
+        let rows = self.rows_read(made);
+        let values = T::buffer(factors).take(from.images * rows * from.line);
+        let limit = self.matrix.input_limit;
+        isa.run(Convert { input, from, first_row: top * self.stride, rows, limit, values, units });
 
         offsets.clear();
         for y in 0..self.kernel {
             offsets.extend(self.words.iter().map(|word| y * from.line + word));
         }
-        starts.clear();
-        for image in 0..to.images {
-            starts.extend(
-                (0..to.size.width).map(|x| image * image_len + x * self.stride * from.pitch),
-            );
-        }
+        slide(&band, self.stride, rows * from.line, starts);
         let sums = sums.take(starts.len() * self.matrix.width);
         for y in 0..made {
             let values = &values[y * self.stride * from.line..];
@@ -108,33 +93,6 @@ impl<T: Number> Step for Direct<T> {
             self.matrix.multiply(isa, Rows { values, starts, offsets, group_step: 0 }, sums);
             let row = &mut band.output[to.write_at(top + y)..];
             isa.run(Activate { layer: self, sums, units, row, line: to.line });
-        }
-    }
-}
-
-/// From the rows that a call reads to `[image][row][column][channel]`.
-struct Convert<'a, T> {
-    layer: &'a Direct<T>,
-    band: &'a Band<'a>,
-    image_len: usize,
-    values: &'a mut [T],
-    units: &'a mut Vec<f32>,
-}
-
-impl<T: Number> Kernel for Convert<'_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, s: S) {
-        let Band { input, from, top, .. } = *self.band;
-        let first = top * self.layer.stride;
-        let rows = first..first + self.image_len / from.line;
-        self.units.clear();
-        for (image, target) in self.values.chunks_exact_mut(self.image_len).enumerate() {
-            let line = |y| input[from.read_at(y) + image * from.line..][..from.line].as_chunks().0;
-            let lines = rows.clone().map(line);
-            let largest = largest_in(s, lines.clone());
-            self.units.push(T::convert(s, lines, largest, self.layer.matrix.input_limit, target));
         }
     }
 }

@@ -14,6 +14,8 @@ mod number;
 mod pool;
 mod product;
 mod ring;
+mod strided;
+mod window;
 mod winograd;
 
 pub(super) use buffer::{Buffer, Scratch};
@@ -21,6 +23,7 @@ pub(super) use direct::Direct;
 pub(crate) use number::Number;
 pub(super) use pool::Pool;
 pub(super) use ring::{Band, Ring};
+pub(super) use strided::Strided;
 pub(super) use winograd::Winograd;
 
 use crate::simd::Isa;

@@ -3,6 +3,8 @@
 //! Each piece of an input is scaled by its own largest value as it is read. So a model needs no
 //! calibration, no value is ever clipped, and no crop's result depends on the others in its batch.
 
+use std::ops::{Add, Sub};
+
 use super::Buffer;
 use super::buffer::Factors;
 use crate::simd::{Factor, LANES, Lanes, Simd, rounded};
@@ -24,7 +26,7 @@ pub(crate) struct Magnitude {
     pub total: f32,
 }
 
-pub(crate) trait Number: Factor {
+pub(crate) trait Number: Factor + Add<Output = Self> + Sub<Output = Self> {
     fn buffer(factors: &mut Factors) -> &mut Buffer<Self>;
 
     /// What to multiply the weights of sums of so many terms by, so that none can overflow.
