@@ -26,6 +26,14 @@ pub(crate) enum Start<'a> {
 }
 
 impl Start<'_> {
+    /// Whether the networks have anything to look at in an image of this size.
+    pub fn has_work(self, image: Size) -> bool {
+        match self {
+            Self::Pyramid(pyramid) => !pyramid.scales.is_empty(),
+            Self::Boxes(boxes) => !boxes.is_empty() && image.area() > 0,
+        }
+    }
+
     fn sizes(self) -> FaceSizes {
         match self {
             Self::Pyramid(pyramid) => pyramid.faces,

@@ -14,6 +14,18 @@ use crate::{Photo, Pixels, Result};
 const MOST_IN_A_BATCH: usize = 16;
 const BATCH_PIXELS: u64 = 16 << 20;
 
+/// An image as the networks read it. It can be searched many times.
+pub(crate) struct Prepared<'a> {
+    pub mipmaps: Mipmaps<'a>,
+    pub scaling: Scaling,
+}
+
+impl Prepared<'_> {
+    pub fn size(&self) -> Size {
+        self.mipmaps.full().size()
+    }
+}
+
 impl Detector {
     /// Whether a batch with so many images and pixels is large enough. On the host, one image is.
     pub(crate) fn fills_a_batch(&self, images: usize, pixels: u64) -> bool {
@@ -32,7 +44,7 @@ impl Detector {
         self.run(&images.iter().copied().zip(starts).collect::<Vec<_>>())
     }
 
-    pub(super) fn pyramid(&self, size: Size) -> Result<Pyramid> {
+    pub(crate) fn pyramid(&self, size: Size) -> Result<Pyramid> {
         let Options { min_face, max_face, max_pixels, .. } = self.options;
         check_pixel_limit(size, max_pixels)?;
         let faces = FaceSizes {
@@ -49,21 +61,52 @@ impl Detector {
     }
 
     pub(super) fn run(&self, images: &[(Pixels, Start)]) -> Result<Vec<Detection>> {
-        let has_work = |&(pixels, start): &(Pixels, Start)| match start {
-            Start::Pyramid(pyramid) => !pyramid.scales.is_empty(),
-            Start::Boxes(boxes) => !boxes.is_empty() && pixels.size().area() > 0,
+        let prepare = |&(pixels, start): &(_, Start)| {
+            if self.cascade.is_on_host() && start.has_work(Pixels::size(&pixels)) {
+                return self.prepare(pixels);
+            }
+            let scaling = Scaling::choose(pixels, self.options.prewhiten);
+            Prepared { mipmaps: Mipmaps::none(pixels), scaling }
         };
-        let to_search: Vec<(Pixels, Start)> = images.iter().copied().filter(has_work).collect();
-        let mut timings = Timings { photos: images.len(), ..Timings::start(self.options.is_timed) };
-        let found = if to_search.is_empty() {
-            Vec::new()
-        } else {
-            self.in_pool(|| contain_panic(|| self.find(&to_search, &mut timings)))?
-        };
-        let mut found = found.into_iter();
+        self.in_pool(|| {
+            let mut timings = self.start_timings(images.len());
+            let prepared: Vec<Prepared> = timings
+                .prepare
+                .measure(|| contain_panic(|| Ok(images.iter().map(prepare).collect())))?;
+            let starts = images.iter().map(|&(_, start)| start);
+            self.run_prepared(&Vec::from_iter(prepared.iter().zip(starts)), timings)
+        })
+    }
+
+    pub(crate) fn start_timings(&self, photos: usize) -> Timings {
+        Timings { photos, ..Timings::start(self.options.is_timed) }
+    }
+
+    /// On the current pool.
+    pub(crate) fn prepare<'a>(&self, pixels: Pixels<'a>) -> Prepared<'a> {
+        let (mipmaps, scaling) = rayon::join(
+            || Mipmaps::new(pixels, self.isa),
+            || Scaling::choose(pixels, self.options.prewhiten),
+        );
+        Prepared { mipmaps, scaling }
+    }
+
+    /// On the current pool. Its timings count no photo.
+    pub(crate) fn detect_prepared(&self, image: &Prepared, start: Start) -> Result<Detection> {
+        Ok(self.run_prepared(&[(image, start)], self.start_timings(0))?.swap_remove(0))
+    }
+
+    fn run_prepared(
+        &self,
+        images: &[(&Prepared, Start)],
+        mut timings: Timings,
+    ) -> Result<Vec<Detection>> {
+        let has_work = |(image, start): &(&Prepared, Start)| start.has_work(image.size());
+        let to_search: Vec<(&Prepared, Start)> = images.iter().copied().filter(has_work).collect();
+        let mut found = contain_panic(|| self.find(&to_search, &mut timings))?.into_iter();
         let detections = images.iter().map(|image| Detection {
-            width: image.0.width(),
-            height: image.0.height(),
+            width: image.0.mipmaps.full().width(),
+            height: image.0.mipmaps.full().height(),
             faces: if has_work(image) { found.next().unwrap_or_default() } else { Vec::new() },
             warnings: Vec::new(),
             timings: std::mem::take(&mut timings),
@@ -71,14 +114,11 @@ impl Detector {
         Ok(detections.collect())
     }
 
-    fn find(&self, images: &[(Pixels, Start)], timings: &mut Timings) -> Result<Vec<Vec<Face>>> {
-        let prepared: Vec<(Mipmaps, Scaling)> = timings
-            .prepare
-            .measure(|| images.iter().map(|&(pixels, _)| self.prepared(pixels)).collect());
+    fn find(&self, images: &[(&Prepared, Start)], timings: &mut Timings) -> Result<Vec<Vec<Face>>> {
+        let (prepared, starts): (Vec<&Prepared>, Vec<Start>) = images.iter().copied().unzip();
         let mut found = vec![ByTurn::new(); images.len()];
         let mut searcher =
             Searcher { detector: self, prepared: &prepared, found: &mut found, timings };
-        let starts: Vec<Start> = images.iter().map(|&(_, start)| start).collect();
         if self.skims_turns() {
             searcher.search_likely_turns(&starts)?;
         } else {
@@ -87,23 +127,14 @@ impl Detector {
             });
             searcher.search(&Vec::from_iter(wanted), self.options.thresholds)?;
         }
-        let both = images.iter().zip(&found);
-        both.map(|((pixels, _), by_turn)| self.faces(by_turn, pixels.size())).collect()
+        let both = prepared.iter().zip(&found);
+        both.map(|(image, by_turn)| self.faces(by_turn, image.size())).collect()
     }
 
     fn skims_turns(&self) -> bool {
         self.options.any_rotation
             && self.options.is_for_hiding
             && self.model.scheme().is_calibrated()
-    }
-
-    fn prepared<'a>(&self, pixels: Pixels<'a>) -> (Mipmaps<'a>, Scaling) {
-        let scaling = || Scaling::choose(pixels, self.options.prewhiten);
-        if self.cascade.is_on_host() {
-            rayon::join(|| Mipmaps::new(pixels, self.isa), scaling)
-        } else {
-            (Mipmaps::none(pixels), scaling())
-        }
     }
 
     fn turns(&self, start: Start) -> &'static [Turn] {

@@ -1,10 +1,10 @@
 //! Searches a batch of images at the quarter turns that they need.
 
-use super::Detector;
+use super::{Detector, Prepared};
 use crate::Result;
 use crate::cascade::{FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, likely_turns};
 use crate::geometry::Turn;
-use crate::imaging::{Mipmaps, Scaling, View};
+use crate::imaging::View;
 use crate::model::{logit, probability};
 
 /// A skim looks for faces from this many pixels. Smaller ones cost most of a search.
@@ -24,7 +24,7 @@ pub(super) struct Wanted<'a> {
 
 pub(super) struct Searcher<'a> {
     pub detector: &'a Detector,
-    pub prepared: &'a [(Mipmaps<'a>, Scaling)],
+    pub prepared: &'a [&'a Prepared<'a>],
     pub found: &'a mut [ByTurn],
     pub timings: &'a mut Timings,
 }
@@ -66,7 +66,7 @@ impl Searcher<'_> {
         let Detector { cascade, model, options, cancel, .. } = self.detector;
         let mut searches = Vec::new();
         for (number, turns) in wanted.chunk_by(|a, b| a.image == b.image).enumerate() {
-            let (mipmaps, scaling) = &self.prepared[turns[0].image];
+            let Prepared { mipmaps, scaling } = self.prepared[turns[0].image];
             searches.extend(turns.iter().map(|&Wanted { turn, start, .. }| {
                 let image = View {
                     mipmaps,
@@ -92,7 +92,7 @@ impl Searcher<'_> {
     }
 
     fn skim_of(&self, image: usize, whole: &Pyramid) -> Result<Pyramid> {
-        let size = self.prepared[image].0.full().size();
+        let size = self.prepared[image].size();
         let smallest = whole.faces.smallest.max(SKIMMED_FACE.min(whole.faces.largest));
         let skim = self.detector.pyramid_for(size, FaceSizes { smallest, ..whole.faces })?;
         // A tiny image has no coarser level.

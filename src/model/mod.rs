@@ -124,16 +124,19 @@ impl Model {
     #[cfg(feature = "jobs")]
     pub(crate) fn fingerprint(&self) -> String {
         let mut checksum = crc32fast::Hasher::new();
+        // In pieces, since a copy of the whole costs more than its checksum.
+        let mut add = |values: &[f32]| {
+            for piece in values.chunks(1024) {
+                let bytes: Vec<[u8; 4]> = piece.iter().map(|value| value.to_le_bytes()).collect();
+                checksum.update(bytes.as_flattened());
+            }
+        };
         for network in self.networks.iter() {
-            let layers = network.layers.iter().map(|layer| {
-                [layer.weights.to_vec(), layer.bias.clone(), layer.slopes.clone()].concat()
-            });
-            let heads = network
-                .heads
-                .iter()
-                .map(|head| [head.weights.to_vec(), head.bias.clone()].concat());
-            for values in layers.chain(heads) {
-                checksum.update(&values.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<_>>());
+            for layer in &network.layers {
+                [layer.flat_weights(), &layer.bias, &layer.slopes].into_iter().for_each(&mut add);
+            }
+            for head in &network.heads {
+                [&head.weights.to_vec()[..], &head.bias].into_iter().for_each(&mut add);
             }
         }
         // A classic model has no more to it, and its checksum is already stored.

@@ -12,7 +12,7 @@ use crate::batch::drawn::{self, Marks, See};
 use crate::error::contain_panic;
 use crate::geometry::Size;
 use crate::render::Mark;
-use crate::track::Camera;
+use crate::track::{Camera, Moment};
 
 /// Between two savings it works for this long, and for this many times as long as the last took.
 const INSTALMENT: Duration = Duration::from_secs(1);
@@ -79,7 +79,7 @@ fn one_way(project: &Project, input: &Input, boxes: &Marks, way: Way) -> Result<
         project.detector().cancel.check()?;
         let Some(frame) = frames.get(number as usize) else { return Ok(None) };
         let photo = footage.frame(frame.number)?;
-        Ok(Some(camera.see(photo.pixels(), frame.time.unwrap_or_default())))
+        Ok(Some(camera.see(Moment::alone(photo.pixels(), frame.time.unwrap_or_default()))))
     };
     let mut trail = Trail {
         project,

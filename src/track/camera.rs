@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::scene::{Change, Scene};
+use crate::imaging::Mipmaps;
+use crate::simd::Isa;
 use crate::{Pixels, Point};
 
 /// A cut brings at least this much novelty, and this many times what the shot has been having.
@@ -41,8 +43,7 @@ impl Camera {
     }
 
     /// A new size, or an earlier time, is a cut.
-    pub fn see(&mut self, frame: Pixels, time: f64) -> Moment {
-        let mut moment = Moment::alone(frame, time);
+    pub fn see(&mut self, mut moment: Moment) -> Moment {
         moment.pan = self.pan_to(&moment);
         self.remember(&moment);
         self.previous.insert(moment).clone()
@@ -91,6 +92,10 @@ impl Camera {
 impl Moment {
     /// With no frame before it.
     pub fn alone(frame: Pixels, time: f64) -> Self {
+        Self::of_mipmaps(&Mipmaps::new(frame, Isa::selected()), time)
+    }
+
+    pub(super) fn of_mipmaps(frame: &Mipmaps, time: f64) -> Self {
         Self { scene: Arc::new(Scene::new(frame)), time, pan: None }
     }
 

@@ -102,11 +102,23 @@ pub(super) fn correlation(
 
 /// Along its rows. Twice makes a box blur of a square.
 fn blurred_and_transposed(samples: &[Option<f32>], width: usize) -> Vec<Option<f32>> {
-    let mean_around = |at: usize| {
-        let (x, y) = (at / width, at % width);
-        let row = &samples[y * width..][..width];
-        let near = row[x.saturating_sub(BLUR)..width.min(x + BLUR + 1)].iter().flatten();
-        row[x].map(|_| near.clone().sum::<f32>() / near.count() as f32)
-    };
-    (0..samples.len()).map(mean_around).collect()
+    let mut blurred = vec![None; samples.len()];
+    // The sum and the count of the samples before each place in a row.
+    let mut totals = vec![(0.0, 0.0); width + 1];
+    for (y, row) in samples.chunks_exact(width).enumerate() {
+        let (mut sum, mut count) = (0.0, 0.0);
+        for (total, sample) in totals[1..].iter_mut().zip(row) {
+            if let Some(value) = sample {
+                sum += value;
+                count += 1.0;
+            }
+            *total = (sum, count);
+        }
+        for (x, sample) in row.iter().enumerate() {
+            let start = totals[x.saturating_sub(BLUR)];
+            let end = totals[width.min(x + BLUR + 1)];
+            blurred[x * width + y] = sample.map(|_| (end.0 - start.0) / (end.1 - start.1));
+        }
+    }
+    blurred
 }

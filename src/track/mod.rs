@@ -19,6 +19,8 @@ mod tests;
 use std::fmt;
 use std::num::NonZero;
 
+use rayon::prelude::*;
+
 pub(crate) use backward::{BackwardPass, Purpose, Settled};
 pub(crate) use camera::{Camera, Moment};
 pub(crate) use template::{TemplateTracker, doubt};
@@ -26,6 +28,8 @@ pub(crate) use template::{TemplateTracker, doubt};
 use self::pace::{Effort, Pace};
 use self::score::{Look, Score};
 use self::state::Track;
+use crate::cascade::Start;
+use crate::detector::Prepared;
 use crate::geometry::Size;
 use crate::{BoundingBox, Detection, Detector, Face, Pixels, Result, Timings};
 
@@ -135,17 +139,30 @@ impl Tracker {
         );
         ensure!(frame.size().area() > 0, InvalidInput, "a frame has no pixels");
         self.detector.check_size(frame.size())?;
+        self.detector.clone().in_pool(|| {
+            let mut timings = self.detector.start_timings(1);
+            let frame = timings.prepare.measure(|| self.detector.prepare(frame));
+            self.timings += timings;
+            self.follow(&frame, time, searched)
+        })
+    }
+
+    fn follow(
+        &mut self,
+        frame: &Prepared,
+        time: f64,
+        searched: Option<Detection>,
+    ) -> Result<Moment> {
         let elapsed = self.camera.elapsed(time);
-        let moment = self.detector.in_pool(|| self.camera.see(frame, time));
+        let moment = self.camera.see(Moment::of_mipmaps(&frame.mipmaps, time));
         match moment.pan {
-            Some(pan) => self.tracks.iter_mut().for_each(|track| track.advance(&moment, pan)),
+            Some(pan) => self.tracks.par_iter_mut().for_each(|track| track.advance(&moment, pan)),
             None => self.tracks.clear(),
         }
-        self.timings.photos += 1;
 
         match self.pace.next(elapsed.max(0.0), moment.pan.is_none()) {
             Effort::Search => {
-                let found = searched.map_or_else(|| self.searcher.detect_pixels(frame), Ok)?;
+                let found = searched.map_or_else(|| search(&self.searcher, frame), Ok)?;
                 self.take_in(Some(found), frame, &moment, usize::MAX)?;
             }
             Effort::Skim => self.take_in(self.skim(frame)?, frame, &moment, MOST_CHECKS)?,
@@ -157,18 +174,18 @@ impl Tracker {
     }
 
     /// A search of the coarse levels. `None` if only smaller faces are wanted.
-    fn skim(&self, frame: Pixels) -> Result<Option<Detection>> {
+    fn skim(&self, frame: &Prepared) -> Result<Option<Detection>> {
         let side = frame.size().shorter_side();
         let finest = self.searcher.min_face().pixels(side);
         let skimmer = self.searcher.for_faces_from((NEVER_SKIPPED * side as f64).max(2.0 * finest));
-        skimmer.check_size(frame.size()).is_ok().then(|| skimmer.detect_pixels(frame)).transpose()
+        skimmer.check_size(frame.size()).is_ok().then(|| search(&skimmer, frame)).transpose()
     }
 
     /// Known tracks get the faces that a search found, and up to `most_checks` others a closer look.
     fn take_in(
         &mut self,
         found: Option<Detection>,
-        frame: Pixels,
+        frame: &Prepared,
         moment: &Moment,
         most_checks: usize,
     ) -> Result<()> {
@@ -183,7 +200,7 @@ impl Tracker {
     }
 
     /// Has R and O look at the faces that have waited longest.
-    fn check(&mut self, frame: Pixels, moment: &Moment, most: usize) -> Result<()> {
+    fn check(&mut self, frame: &Prepared, moment: &Moment, most: usize) -> Result<()> {
         let mut waiting: Vec<&mut Track> =
             self.tracks.iter_mut().filter(|track| !track.is_detected_now).collect();
         waiting.sort_by(|a, b| a.checked_at.total_cmp(&b.checked_at));
@@ -192,7 +209,7 @@ impl Tracker {
             track.checked_at = moment.time;
             boxes.extend(track.box_in(frame.size()));
         }
-        let found = self.checker.detect_near(frame, &boxes)?;
+        let found = self.checker.detect_prepared(frame, Start::Boxes(&boxes))?;
         self.assign(found, moment);
         Ok(())
     }
@@ -250,11 +267,15 @@ impl Tracker {
     /// A track that may have passed to someone else goes on under a new number.
     fn renumber(&mut self, moment: &Moment) {
         let faces: Vec<Option<BoundingBox>> = self.tracks.iter().map(Track::likely_box).collect();
-        for (index, track) in self.tracks.iter_mut().enumerate() {
+        let changes = self.tracks.par_iter_mut().enumerate().map(|(index, track)| {
             let own = track.template.face.bbox;
             let mut others = faces[..index].iter().chain(&faces[index + 1..]).flatten();
             let is_crowded = others.any(|other| other.shared(&own) >= CROWDED * own.area());
-            if let Some(since) = track.changed_since(moment, &self.camera, is_crowded) {
+            track.changed_since(moment, &self.camera, is_crowded)
+        });
+        let changes: Vec<Option<f64>> = changes.collect();
+        for (track, change) in self.tracks.iter_mut().zip(changes) {
+            if let Some(since) = change {
                 let [doubtful, next] = [1, 2].map(|more| self.tracks_begun + more);
                 self.tracks_begun = next;
                 track.hand_over(since, doubtful, next, moment);
@@ -280,6 +301,10 @@ impl Tracker {
             !is_second
         });
     }
+}
+
+fn search(detector: &Detector, frame: &Prepared) -> Result<Detection> {
+    detector.detect_prepared(frame, Start::Pyramid(&detector.pyramid(frame.size())?))
 }
 
 /// Those that the detector's options keep, the most confident first.

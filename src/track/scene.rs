@@ -2,7 +2,6 @@
 
 use crate::geometry::Size;
 use crate::imaging::Mipmaps;
-use crate::simd::Isa;
 use crate::{Pixels, Point};
 
 /// Finer than this, pictures cost memory and show little but noise.
@@ -48,14 +47,37 @@ struct Shift {
     down: isize,
 }
 
+/// A place between two pixels of a row or a column.
+#[derive(Clone, Copy)]
+struct Between {
+    before: usize,
+    after: usize,
+    share: f32,
+}
+
+impl Between {
+    /// `None` outside so many pixels.
+    fn at(place: f32, len: usize) -> Option<Self> {
+        (0.0..len as f32).contains(&place).then(|| {
+            let place = (place - 0.5).max(0.0);
+            let before = place as usize;
+            Self { before, after: (before + 1).min(len - 1), share: place - before as f32 }
+        })
+    }
+
+    fn of(self, value: impl Fn(usize) -> f32) -> f32 {
+        let from = value(self.before);
+        from + (value(self.after) - from) * self.share
+    }
+}
+
 impl Scene {
-    pub fn new(pixels: Pixels) -> Self {
-        let mipmaps = Mipmaps::new(pixels, Isa::selected());
+    pub fn new(mipmaps: &Mipmaps) -> Self {
         let levels: Vec<Pixels> = mipmaps.levels().collect();
         let is_small = |level: &Pixels| level.size().area() <= MOST_PIXELS;
         let finest = levels.iter().position(is_small).unwrap_or(levels.len() - 1);
         let pictures = (finest..levels.len()).map(|level| Grey::new(levels[level], 1 << level));
-        Self { pictures: pictures.collect(), size: pixels.size() }
+        Self { pictures: pictures.collect(), size: mipmaps.full().size() }
     }
 
     pub fn bytes(&self) -> usize {
@@ -70,12 +92,13 @@ impl Scene {
     pub fn samples(&self, center: Point, side: usize, spacing: f32) -> Vec<Option<f32>> {
         let picture = self.picture_for(spacing);
         let offset = |index: usize| (index as f32 - (side - 1) as f32 / 2.0) * spacing;
+        let places = |center: f32, len: usize| {
+            (0..side).map(move |index| Between::at((center + offset(index)) / picture.step, len))
+        };
+        let columns: Vec<Option<Between>> = places(center.x, picture.size.width).collect();
         let mut samples = Vec::with_capacity(side * side);
-        for row in 0..side {
-            let y = center.y + offset(row);
-            samples.extend(
-                (0..side).map(|column| picture.at(Point { x: center.x + offset(column), y })),
-            );
+        for row in places(center.y, picture.size.height) {
+            samples.extend(columns.iter().map(|&column| Some(picture.at(column?, row?))));
         }
         samples
     }
@@ -148,41 +171,22 @@ fn mean_deviation(values: &[f32]) -> f32 {
 impl Grey {
     fn new(pixels: Pixels, step: u32) -> Self {
         let size = pixels.size();
-        let channels = pixels.order().channels();
         let mut values = Vec::with_capacity(size.area());
-        for y in 0..size.height {
-            let row = pixels.row(y).chunks_exact(channels);
-            if channels < 3 {
-                values.extend(row.map(|pixel| pixel[0]));
-            } else {
-                // Red and blue weigh the same, so their order does not matter.
-                let sum = |pixel: &[u8]| {
-                    u16::from(pixel[0]) + 2 * u16::from(pixel[1]) + u16::from(pixel[2])
-                };
-                values.extend(row.map(|pixel| (sum(pixel) / 4) as u8));
+        // Red and blue weigh the same, so their order does not matter.
+        let grey =
+            |a: u8, b: u8, c: u8| ((u16::from(a) + 2 * u16::from(b) + u16::from(c)) / 4) as u8;
+        for row in (0..size.height).map(|y| pixels.row(y)) {
+            match pixels.order().channels() {
+                3 => values.extend(row.as_chunks().0.iter().map(|&[a, b, c]| grey(a, b, c))),
+                4 => values.extend(row.as_chunks().0.iter().map(|&[a, b, c, _]| grey(a, b, c))),
+                channels => values.extend(row.iter().step_by(channels)),
             }
         }
         Self { values, size, step: step as f32 }
     }
 
-    /// The grey at a place in the frame, or `None` outside it.
-    fn at(&self, place: Point) -> Option<f32> {
-        let x = place.x / self.step;
-        let y = place.y / self.step;
-        let width = self.size.width as f32;
-        let height = self.size.height as f32;
-        if !((0.0..width).contains(&x) && (0.0..height).contains(&y)) {
-            return None;
-        }
-        let x = (x - 0.5).max(0.0);
-        let y = (y - 0.5).max(0.0);
-        let left = x as usize;
-        let top = y as usize;
-        let right = (left + 1).min(self.size.width - 1);
-        let bottom = (top + 1).min(self.size.height - 1);
-        let between = |from: f32, to: f32, share: f32| from + (to - from) * share;
-        let along = |row: &[u8]| between(row[left].into(), row[right].into(), x - left as f32);
-        Some(between(along(self.row(top)), along(self.row(bottom)), y - top as f32))
+    fn at(&self, column: Between, row: Between) -> f32 {
+        row.of(|y| column.of(|x| self.values[y * self.size.width + x].into()))
     }
 
     fn row(&self, y: usize) -> &[u8] {

@@ -38,7 +38,8 @@ pub(super) fn follow_in(clip: &Clip, given: &GivenFrames, cancel: &Cancel) -> Re
     }
     let mut seeker = Seeker::new(clip, Vec::new(), cancel);
     let see: See = &mut |number, camera| {
-        Ok(seeker.frame(number)?.map(|frame| camera.see(frame.photo.pixels(), frame.time)))
+        let frame = seeker.frame(number)?;
+        Ok(frame.map(|frame| camera.see(Moment::alone(frame.photo.pixels(), frame.time))))
     };
     let mut followed = Marks::new();
     let place: Place = &mut |frame, mark| {

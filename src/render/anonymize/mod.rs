@@ -178,6 +178,7 @@ fn paint(
     let channels = photo.order.channels();
     let replaced = if keeps_alpha { channels - 1 } else { channels };
 
+    let mut opacities = Vec::new();
     let line_len = area.columns.len() * channels;
     for (y, cover) in area.rows.zip(cover.chunks_exact(line_len)) {
         let start = (y * photo.width as usize + area.columns.start) * channels;
@@ -187,10 +188,13 @@ fn paint(
             offset(columns.start)..offset(columns.end)
         };
         let mut blend_in = |columns: Range<usize>| {
-            let pixels = line[bytes_of(&columns)].chunks_exact_mut(channels);
-            let covers = cover[bytes_of(&columns)].chunks_exact(channels);
-            for ((x, pixel), cover) in columns.zip(pixels).zip(covers) {
-                blend(&mut pixel[..replaced], cover, outline.opacity(x, y));
+            let (pixels, covers) = (&mut line[bytes_of(&columns)], &cover[bytes_of(&columns)]);
+            opacities.clear();
+            opacities.extend(columns.map(|x| outline.opacity(x, y)));
+            // With a constant count, the usual case unrolls.
+            match (channels, replaced) {
+                (3, 3) => blend_all(pixels, covers, &opacities, 3, 3),
+                _ => blend_all(pixels, covers, &opacities, channels, replaced),
             }
         };
         let [left, middle, right] = outline.parts_of_row(y, &area.columns);
@@ -203,6 +207,14 @@ fn paint(
         }
     }
     Ok(())
+}
+
+#[inline(always)]
+fn blend_all(line: &mut [u8], cover: &[u8], opacities: &[f32], channels: usize, replaced: usize) {
+    let pairs = line.chunks_exact_mut(channels).zip(cover.chunks_exact(channels));
+    for ((pixel, cover), &opacity) in pairs.zip(opacities) {
+        blend(&mut pixel[..replaced], cover, opacity);
+    }
 }
 
 fn is_cut_out(photo: &Photo, face: BoundingBox) -> Result<bool> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{AnonymizeOptions, Mask};
 use crate::geometry::{Rect, Size};
 use crate::render::Mark;
+use crate::simd::rounded;
 use crate::{BoundingBox, Photo, Point, Result};
 
 /// The soft rim outside an ellipse, as a share of its radius.
@@ -50,7 +51,8 @@ impl Outline {
         if self.feather == 0.0 {
             return 1.0;
         }
-        let across = (x as f32 + 0.5 - self.center.x) / self.radius_across;
+        // Unlike a `usize`, an `i32` converts in vectors.
+        let across = (x as i32 as f32 + 0.5 - self.center.x) / self.radius_across;
         let down = (y as f32 + 0.5 - self.center.y) / self.radius_down;
         let distance = match self.shape {
             Mask::Ellipse => (across.powi(2) + down.powi(2)).sqrt(),
@@ -119,7 +121,7 @@ impl Area {
 }
 
 pub(super) fn blend(pixel: &mut [u8], cover: &[u8], opacity: f32) {
-    let share = (opacity * 256.0 + 0.5) as u16;
+    let share = rounded(opacity * 256.0) as u16;
     for (value, &cover) in pixel.iter_mut().zip(cover) {
         *value = ((u16::from(*value) * (256 - share) + u16::from(cover) * share + 128) >> 8) as u8;
     }
