@@ -20,7 +20,6 @@ pub use options::{Backend, FaceSize, Select};
 
 pub(crate) use options::Options;
 pub(crate) use preset::Preset;
-pub(crate) use search::Prepared;
 
 use crate::cascade::{Cascade, Start};
 use crate::geometry::Size;

@@ -5,7 +5,7 @@ use super::{Detection, Detector, Face, Options};
 use crate::cascade::{Doubt, FaceSizes, Found, Pyramid, Start, Timings, merge_turns};
 use crate::error::contain_panic;
 use crate::geometry::{Size, Turn};
-use crate::imaging::{Mipmaps, Scaling};
+use crate::imaging::{Mipmaps, Prepared, Scaling};
 use crate::model::short_of_certain;
 use crate::photo::check_pixel_limit;
 use crate::{Photo, Pixels, Result};
@@ -13,18 +13,6 @@ use crate::{Photo, Pixels, Result};
 /// A GPU's batch has at most so many images, and ends when it has so many pixels.
 const MOST_IN_A_BATCH: usize = 16;
 const BATCH_PIXELS: u64 = 16 << 20;
-
-/// An image as the networks read it. It can be searched many times.
-pub(crate) struct Prepared<'a> {
-    pub mipmaps: Mipmaps<'a>,
-    pub scaling: Scaling,
-}
-
-impl Prepared<'_> {
-    pub fn size(&self) -> Size {
-        self.mipmaps.full().size()
-    }
-}
 
 impl Detector {
     /// Whether a batch with so many images and pixels is large enough. On the host, one image is.

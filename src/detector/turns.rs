@@ -1,10 +1,10 @@
 //! Searches a batch of images at the quarter turns that they need.
 
-use super::{Detector, Prepared};
+use super::Detector;
 use crate::Result;
 use crate::cascade::{FaceSizes, Found, Limits, Pyramid, Search, Start, Timings, likely_turns};
 use crate::geometry::Turn;
-use crate::imaging::View;
+use crate::imaging::{Prepared, View};
 use crate::model::{logit, probability};
 
 /// A skim looks for faces from this many pixels. Smaller ones cost most of a search.

@@ -29,8 +29,8 @@ use self::pace::{Effort, Pace};
 use self::score::{Look, Score};
 use self::state::Track;
 use crate::cascade::Start;
-use crate::detector::Prepared;
 use crate::geometry::Size;
+use crate::imaging::Prepared;
 use crate::{BoundingBox, Detection, Detector, Face, Pixels, Result, Timings};
 
 /// A detection with this IoU with a track's box can be its face.
