@@ -47,5 +47,8 @@ pub(super) fn cover_for(photo: &Photo, area: &Area, options: &AnonymizeOptions) 
         Ok(resample_to_bytes(source, Rect::of_size(from), to))
     };
     let finer = grid.map(|side| side * SMOOTHING);
-    enlarge(&enlarge(&colours, grid, finer)?, finer, size)
+    // Widening costs the most, so it is done while there are few rows.
+    let wide = Size { width: size.width, ..finer };
+    let smooth = enlarge(&colours, grid, finer)?;
+    enlarge(&enlarge(&smooth, finer, wide)?, wide, size)
 }

@@ -190,7 +190,7 @@ fn paint(
         let mut blend_in = |columns: Range<usize>| {
             let (pixels, covers) = (&mut line[bytes_of(&columns)], &cover[bytes_of(&columns)]);
             opacities.clear();
-            opacities.extend(columns.map(|x| outline.opacity(x, y)));
+            opacities.extend(outline.opacities(y, columns));
             // With a constant count, the usual case unrolls.
             match (channels, replaced) {
                 (3, 3) => blend_all(pixels, covers, &opacities, 3, 3),

@@ -12,6 +12,7 @@ use crate::{BoundingBox, Photo, Point, Result};
 pub(super) const FEATHER: f32 = 0.12;
 
 /// A shape that is opaque inside, and fades out beyond that.
+#[derive(Clone, Copy)]
 pub(super) struct Outline {
     center: Point,
     radius_across: f32,
@@ -59,6 +60,11 @@ impl Outline {
             Mask::Box => across.abs().max(down.abs()),
         };
         (1.0 - (distance - 1.0) / self.feather).clamp(0.0, 1.0)
+    }
+
+    /// Those of some pixels of a row. It takes a copy, since through a reference it does not vectorise.
+    pub fn opacities(self, y: usize, columns: Range<usize>) -> impl Iterator<Item = f32> {
+        columns.map(move |x| self.opacity(x, y))
     }
 
     /// Of these columns: those of its left rim, those where it is opaque, and those of its right rim.
