@@ -63,14 +63,18 @@ impl Scaling {
             return Self::FIXED;
         }
         let (mean, deviation) = sampled_mean_and_deviation(pixels);
+        let is_faint = deviation < LOW_CONTRAST;
         let deviation = match mode {
-            Prewhiten::Auto if deviation >= LOW_CONTRAST => return Self::FIXED,
+            Prewhiten::Auto if !is_faint => return Self::FIXED,
             Prewhiten::Auto => deviation.max(FAINTEST),
             _ => deviation,
         };
         let gain = SPREAD / deviation;
+        let centred = (-mean * gain) as f32;
+        // Centring would lift a dim photo's black to grey, and faces are harder to find in that haze.
+        let offset = if is_faint { centred.min(Self::FIXED.offset) } else { centred };
         // A flat, bright image's own black would be far below anything the networks have seen.
-        Self { gain: gain as f32, offset: (-mean * gain) as f32, ..Self::FIXED }
+        Self { gain: gain as f32, offset, ..Self::FIXED }
     }
 }
 
@@ -94,4 +98,22 @@ fn sampled_mean_and_deviation(pixels: Pixels) -> (f64, f64) {
     }
     let deviation = ((count * squares - sum * sum) as f64).sqrt() / count as f64;
     (sum as f64 / count as f64, floored(deviation, count as usize))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::PixelOrder;
+
+    #[test]
+    fn a_dim_photo_keeps_its_black_and_a_hazy_one_is_centred() {
+        let scaled = |greys: [u8; 2]| {
+            let pixels = Pixels::new(&greys, 2, 1, PixelOrder::Gray).unwrap();
+            let Scaling { gain, offset, .. } = Scaling::choose(pixels, Prewhiten::Auto);
+            greys.map(|grey| gain * f32::from(grey) + offset)
+        };
+        let black = Scaling::FIXED.black;
+        assert_eq!(scaled([0, 16]), [black, black + 1.0]);
+        assert_eq!(scaled([152, 168]), [-0.5, 0.5]);
+    }
 }
