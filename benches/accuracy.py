@@ -99,7 +99,7 @@ def dim(work: Path) -> Findings:
         yield f"{name}, never", never, None
         yield f"{name}, auto", auto, within(auto, never, 0.003)
         dark = ap(work / "dark", work, *model)
-        yield f"{name}, auto, darkened to 15%", dark, within(dark, auto, 0.025)
+        yield f"{name}, auto, darkened to 15%", dark, within(dark, auto, 0.015)
 
 
 def grey(work: Path) -> Findings:
