@@ -49,21 +49,26 @@ impl Detector {
     }
 
     pub(super) fn run(&self, images: &[(Pixels, Start)]) -> Result<Vec<Detection>> {
-        let prepare = |&(pixels, start): &(_, Start)| {
-            if self.cascade.is_on_host() && start.has_work(Pixels::size(&pixels)) {
-                return self.prepare(pixels);
-            }
-            let scaling = Scaling::choose(pixels, self.options.prewhiten);
-            Prepared { mipmaps: Mipmaps::none(pixels), scaling }
-        };
         self.in_pool(|| {
             let mut timings = self.start_timings(images.len());
-            let prepared: Vec<Prepared> = timings
-                .prepare
-                .measure(|| contain_panic(|| Ok(images.iter().map(prepare).collect())))?;
+            let each = images.iter().map(|&(pixels, start)| self.prepare_for(pixels, start));
+            let prepared: Vec<Prepared> =
+                timings.prepare.measure(|| contain_panic(|| Ok(each.collect())))?;
             let starts = images.iter().map(|&(_, start)| start);
             self.run_prepared(&Vec::from_iter(prepared.iter().zip(starts)), timings)
         })
+    }
+
+    /// Only as far as this search needs. A GPU makes its own mipmaps.
+    fn prepare_for<'a>(&self, pixels: Pixels<'a>, start: Start) -> Prepared<'a> {
+        let unhalved = |scaling| Prepared { mipmaps: Mipmaps::none(pixels), scaling };
+        if !start.has_work(pixels.size()) {
+            unhalved(Scaling::FIXED)
+        } else if self.cascade.is_on_host() {
+            self.prepare(pixels)
+        } else {
+            unhalved(Scaling::choose(pixels, self.options.prewhiten))
+        }
     }
 
     pub(crate) fn start_timings(&self, photos: usize) -> Timings {
@@ -103,6 +108,9 @@ impl Detector {
     }
 
     fn find(&self, images: &[(&Prepared, Start)], timings: &mut Timings) -> Result<Vec<Vec<Face>>> {
+        if images.is_empty() {
+            return Ok(Vec::new());
+        }
         let (prepared, starts): (Vec<&Prepared>, Vec<Start>) = images.iter().copied().unzip();
         let mut found = vec![ByTurn::new(); images.len()];
         let mut searcher =

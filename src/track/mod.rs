@@ -123,6 +123,10 @@ impl Tracker {
 
     /// Searches at once those of the coming frames that are sure to be searched.
     fn search_ahead(&self, frames: &[Pixels]) -> Result<Vec<Option<Detection>>> {
+        // Where a batch gains nothing, a frame is searched in its turn, on the tracker's mipmaps.
+        if !self.searcher.takes_batches() {
+            return Ok(vec![None; frames.len()]);
+        }
         let due = (0..frames.len()).filter(|&later| self.pace.will_search(later));
         let due: Vec<Pixels> = due.map(|later| frames[later]).collect();
         let mut found = self.searcher.detect_together(&due)?.into_iter();
@@ -162,7 +166,7 @@ impl Tracker {
 
         match self.pace.next(elapsed.max(0.0), moment.pan.is_none()) {
             Effort::Search => {
-                let found = searched.map_or_else(|| search(&self.searcher, frame), Ok)?;
+                let found = searched.map_or_else(|| self.search(frame), Ok)?;
                 self.take_in(Some(found), frame, &moment, usize::MAX)?;
             }
             Effort::Skim => self.take_in(self.skim(frame)?, frame, &moment, MOST_CHECKS)?,
@@ -173,12 +177,18 @@ impl Tracker {
         Ok(moment)
     }
 
+    fn search(&self, frame: &Prepared) -> Result<Detection> {
+        let pyramid = self.searcher.pyramid(frame.size())?;
+        self.searcher.detect_prepared(frame, Start::Pyramid(&pyramid))
+    }
+
     /// A search of the coarse levels. `None` if only smaller faces are wanted.
     fn skim(&self, frame: &Prepared) -> Result<Option<Detection>> {
         let side = frame.size().shorter_side();
         let finest = self.searcher.min_face().pixels(side);
         let skimmer = self.searcher.for_faces_from((NEVER_SKIPPED * side as f64).max(2.0 * finest));
-        skimmer.check_size(frame.size()).is_ok().then(|| search(&skimmer, frame)).transpose()
+        let Ok(pyramid) = skimmer.pyramid(frame.size()) else { return Ok(None) };
+        skimmer.detect_prepared(frame, Start::Pyramid(&pyramid)).map(Some)
     }
 
     /// Known tracks get the faces that a search found, and up to `most_checks` others a closer look.
@@ -301,10 +311,6 @@ impl Tracker {
             !is_second
         });
     }
-}
-
-fn search(detector: &Detector, frame: &Prepared) -> Result<Detection> {
-    detector.detect_prepared(frame, Start::Pyramid(&detector.pyramid(frame.size())?))
 }
 
 /// Those that the detector's options keep, the most confident first.
