@@ -133,10 +133,13 @@ impl Model {
         };
         for network in self.networks.iter() {
             for layer in &network.layers {
-                [layer.flat_weights(), &layer.bias, &layer.slopes].into_iter().for_each(&mut add);
+                add(layer.flat_weights());
+                add(&layer.bias);
+                add(&layer.slopes);
             }
             for head in &network.heads {
-                [&head.weights.to_vec()[..], &head.bias].into_iter().for_each(&mut add);
+                add(&head.weights.to_vec());
+                add(&head.bias);
             }
         }
         // A classic model has no more to it, and its checksum is already stored.

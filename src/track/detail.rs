@@ -103,21 +103,19 @@ pub(super) fn correlation(
 /// Along its rows. Twice makes a box blur of a square.
 fn blurred_and_transposed(samples: &[Option<f32>], width: usize) -> Vec<Option<f32>> {
     let mut blurred = vec![None; samples.len()];
-    // The sum and the count of the samples before each place in a row.
-    let mut totals = vec![(0.0, 0.0); width + 1];
+    // Of the samples before each place in a row.
+    let mut sums = vec![0.0; width + 1];
+    let mut counts = vec![0.0; width + 1];
     for (y, row) in samples.chunks_exact(width).enumerate() {
-        let (mut sum, mut count) = (0.0, 0.0);
-        for (total, sample) in totals[1..].iter_mut().zip(row) {
-            if let Some(value) = sample {
-                sum += value;
-                count += 1.0;
-            }
-            *total = (sum, count);
+        for (x, sample) in row.iter().enumerate() {
+            sums[x + 1] = sums[x] + sample.unwrap_or(0.0);
+            counts[x + 1] = counts[x] + f32::from(sample.is_some());
         }
         for (x, sample) in row.iter().enumerate() {
-            let start = totals[x.saturating_sub(BLUR)];
-            let end = totals[width.min(x + BLUR + 1)];
-            blurred[x * width + y] = sample.map(|_| (end.0 - start.0) / (end.1 - start.1));
+            let start = x.saturating_sub(BLUR);
+            let end = width.min(x + BLUR + 1);
+            let mean = (sums[end] - sums[start]) / (counts[end] - counts[start]);
+            blurred[x * width + y] = sample.and(Some(mean));
         }
     }
     blurred

@@ -188,7 +188,8 @@ fn paint(
             offset(columns.start)..offset(columns.end)
         };
         let mut blend_in = |columns: Range<usize>| {
-            let (pixels, covers) = (&mut line[bytes_of(&columns)], &cover[bytes_of(&columns)]);
+            let pixels = &mut line[bytes_of(&columns)];
+            let covers = &cover[bytes_of(&columns)];
             opacities.clear();
             opacities.extend(outline.opacities(y, columns));
             // With a constant count, the usual case unrolls.

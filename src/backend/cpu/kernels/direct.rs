@@ -16,6 +16,7 @@ pub(crate) struct Direct<T> {
     stride: usize,
     padding: usize,
     multiply_adds: usize,
+    /// [`Window::words`].
     words: Vec<usize>,
     matrix: Matrix<T>,
     activations: Vec<Activation>,

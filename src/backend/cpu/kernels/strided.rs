@@ -21,6 +21,7 @@ const READ: usize = 7;
 pub(crate) struct Strided<T> {
     padding: usize,
     multiply_adds: usize,
+    /// [`Window::words`].
     words: Vec<usize>,
     matrix: Matrix<T>,
     activations: Vec<Activation>,
